@@ -1,0 +1,1 @@
+"""One memory that many AI agents share."""

@@ -1,0 +1,1 @@
+"""The deciding side: the judge, one pass and the schedule."""

@@ -1,0 +1,1 @@
+"""The write side: events, the log, leases and the database."""
