@@ -1,0 +1,1 @@
+"""Neural models: downloading them, exporting them once to ONNX, and running them."""

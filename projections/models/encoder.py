@@ -1,0 +1,132 @@
+"""Text to vectors."""
+
+import json
+import os
+import shutil
+import threading
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from accord.memory.errors import ModelError
+from accord.projections.models.cache import failing_as, prepared, quietly
+from accord.projections.models.hub import model_folder
+from accord.projections.models.network import GRAPH, TOKENIZER, Floats, Network
+
+if TYPE_CHECKING:
+    from accord.projections.models.original import Original
+
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+_SPARE_TOKENS = 8  # For special tokens, and for a word that splits differently at a window's edge.
+_WORTH_A_GPU = 128  # Fewer texts are done before torch has been imported.
+
+
+class Encoder(Protocol):
+    @property
+    def name(self) -> str:
+        """Vectors are comparable only if their encoders have the same name."""
+
+    def encode(self, texts: Sequence[str]) -> list[Floats]:
+        """For each text, a matrix with one unit row for each window of it."""
+
+    def encode_query(self, text: str) -> Floats:
+        """One unit vector."""
+
+
+def load_encoder(name: str | None = None) -> Encoder:
+    """The process's encoder for a sentence-transformers model. Nothing is loaded until it encodes."""
+    name = name or os.environ.get("ACCORD_EMBEDDING_MODEL") or DEFAULT_MODEL
+    return _encoders.setdefault(name, SentenceEncoder(name))
+
+
+class SentenceEncoder:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._lock = threading.Lock()
+        self._model: _Model | None = None
+
+    def encode(self, texts: Sequence[str]) -> list[Floats]:
+        return self._encode(texts, "document") if texts else []
+
+    def encode_query(self, text: str) -> Floats:
+        return _unit(self._encode([text], "query")[0].mean(axis=0))
+
+    def _encode(self, texts: Sequence[str], role: str) -> list[Floats]:
+        with failing_as(f"The model {self.name!r} failed", "Check ACCORD_EMBEDDING_MODEL and ACCORD_CACHE."):
+            with self._lock:
+                model = self._model = self._model or _Model(self.name)
+            windows = [model.windows(text, role) for text in texts]
+            vectors = model.embed([window for text in windows for window in text], role)
+        if not np.isfinite(vectors).all():
+            raise ModelError(
+                f"The model {self.name!r} gave a vector that is not finite. Choose another model."
+            )
+        return np.split(_unit(vectors), np.cumsum([len(text) for text in windows[:-1]], dtype=int))
+
+
+class _Model:
+    def __init__(self, name: str) -> None:
+        from tokenizers import Tokenizer
+
+        self._name = name
+        folder = prepared(name, "encoder1", _prepare)
+        settings = json.loads((folder / "encoder.json").read_text())
+        self._network = Network(folder) if (folder / GRAPH).exists() else None
+        self._tokenizer = (
+            self._network.tokenizer if self._network else Tokenizer.from_file(str(folder / TOKENIZER))
+        )
+        self._prompts: dict[str, str] = settings["prompts"]
+        self._room = {
+            role: settings["window"] - len(self._tokenizer.encode(prompt, add_special_tokens=False))
+            for role, prompt in self._prompts.items()
+        }
+        self._torch_lock = threading.Lock()
+
+    def windows(self, text: str, role: str) -> list[str]:
+        """Pieces that fit the model, overlap by a quarter, and together cover the text."""
+        size = self._room[role] - _SPARE_TOKENS
+        if text.isascii() and len(text) <= size:
+            return [text]
+        spans = self._tokenizer.encode(text, add_special_tokens=False).offsets
+        if len(spans) <= size:
+            return [text]
+        starts = [*range(0, len(spans) - size, size - size // 4), len(spans) - size]
+        return [text[spans[start][0] : spans[start + size - 1][1]] for start in starts]
+
+    def embed(self, texts: list[str], role: str) -> Floats:
+        if self._network and not (len(texts) >= _WORTH_A_GPU and self._has_gpu):
+            return self._network.run([self._prompts[role] + text for text in texts])[0]
+        with self._torch_lock:  # A transformers tokenizer changes its own state as it runs.
+            return self._original.embed(texts, role)
+
+    @cached_property
+    def _has_gpu(self) -> bool:
+        if not shutil.which("nvidia-smi"):
+            return False
+        import torch
+
+        return bool(torch.cuda.is_available())
+
+    @cached_property
+    def _original(self) -> "Original":
+        with quietly():
+            from accord.projections.models.original import Original
+
+            return Original(model_folder(self._name))
+
+
+def _prepare(source: Path, folder: Path) -> None:
+    from accord.projections.models.original import prepare
+
+    prepare(source, folder)
+
+
+def _unit(vectors: Floats) -> Floats:
+    unit: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return unit
+
+
+_encoders: dict[str, Encoder] = {}

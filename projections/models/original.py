@@ -1,0 +1,60 @@
+"""An embedding model as sentence-transformers defines it. Importing this module imports torch."""
+
+import json
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sentence_transformers import SentenceTransformer
+from tokenizers import Tokenizer
+
+from accord.memory.errors import ModelError, describe
+from accord.projections.models.cache import failing_as
+from accord.projections.models.export import PROBES, check_parity, export
+from accord.projections.models.network import GRAPH, TOKENIZER, Floats, Network
+
+_LONGEST_WINDOW = 512  # One vector blurs a longer text, whatever the model accepts.
+
+
+class Original:
+    def __init__(self, source: Path, device: str | None = None) -> None:
+        self.model = SentenceTransformer(str(source), device=device, local_files_only=True).float()
+
+    def embed(self, texts: Sequence[str], role: str) -> Floats:
+        encode = self.model.encode_query if role == "query" else self.model.encode_document
+        return np.asarray(encode(list(texts), show_progress_bar=False), np.float32)
+
+    def prompt(self, *names: str) -> str:
+        known = (name for name in (*names, self.model.default_prompt_name) if name in self.model.prompts)
+        return self.model.prompts.get(next(known, None)) or ""
+
+
+def prepare(source: Path, folder: Path) -> None:
+    """Write the model's settings, its tokenizer and, if ONNX can express it, its graph."""
+    original = Original(source, "cpu")
+    model = original.model
+    prompts = {
+        "query": original.prompt("query"),
+        "document": original.prompt("document", "passage", "corpus"),
+    }
+    try:
+        with failing_as("It does not export to ONNX", "It will start more slowly."):
+            export(model, model.tokenizer, lambda features: [model(features)["sentence_embedding"]], folder)
+            network = Network(folder)
+            for role, prompt in prompts.items():
+                check_parity(network.run([prompt + text for text in PROBES]), [original.embed(PROBES, role)])
+    except ModelError as error:
+        logging.getLogger("accord").info("%s runs on torch: %s", source, describe(error))
+        (folder / GRAPH).unlink(missing_ok=True)
+        _plain_tokenizer(model.tokenizer).save(str(folder / TOKENIZER))
+    window = int(min(model.max_seq_length or _LONGEST_WINDOW, _LONGEST_WINDOW))
+    (folder / "encoder.json").write_text(json.dumps({"window": window, "prompts": prompts}))
+
+
+def _plain_tokenizer(tokenizer: Any) -> Tokenizer:
+    plain: Tokenizer = Tokenizer.from_str(getattr(tokenizer, "backend_tokenizer", tokenizer).to_str())
+    plain.no_truncation()
+    plain.no_padding()
+    return plain
