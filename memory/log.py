@@ -1,0 +1,160 @@
+"""The append-only log of one namespace."""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, select
+
+from accord.memory.database import Database, chunks
+from accord.memory.events import SCHEMA_VERSIONS, Draft, Event, damaged
+from accord.memory.schema import events, heads, payloads
+from accord.memory.times import now
+
+PAGE = 2000
+
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_HEAD = select(heads.c.position).where(heads.c.namespace == bindparam("namespace"))
+_BODY = (
+    select(payloads.c.body)
+    .where(payloads.c.namespace == events.c.namespace, payloads.c.position == events.c.position)
+    .scalar_subquery()
+)
+_EVENTS = (
+    select(*(column for column in events.c if column.name != "namespace"), _BODY)
+    .where(events.c.namespace == bindparam("namespace"))
+    .order_by(events.c.position)
+)
+_AT = _EVENTS.where(events.c.position.in_(bindparam("positions", expanding=True)))
+_KEYED = _EVENTS.order_by(None).where(
+    events.c.key.is_not(None), events.c.key.in_(bindparam("keys", expanding=True))
+)
+_INSERT_EVENTS, _INSERT_PAYLOADS = events.insert(), payloads.insert()
+
+
+class Log:
+    def __init__(self, database: Database, namespace: str) -> None:
+        self.database = database
+        self.namespace = namespace
+        # The counter's row stays locked until commit, so positions are gapless and in commit order.
+        # Its time never goes back, whatever the writers' clocks say.
+        insert = database.backend.insert(heads)
+        new = insert.excluded
+        later = case((new.recorded_at > heads.c.recorded_at, new.recorded_at), else_=heads.c.recorded_at)
+        self._advance = insert.on_conflict_do_update(
+            index_elements=[heads.c.namespace],
+            set_={"position": heads.c.position + new.position, "recorded_at": later},
+        ).returning(heads.c.position, heads.c.recorded_at)
+
+    def lock(self, connection: Connection) -> int:
+        """Keep the namespace's other writers out until this transaction ends. Returns the head."""
+        return self._reserve(connection, 0)[0]
+
+    def append(self, connection: Connection, drafts: Sequence[Draft]) -> list[Event]:
+        if not drafts:
+            return []
+        head, recorded_at = self._reserve(connection, len(drafts))
+        appended = [
+            Event(
+                position,
+                draft.type,
+                SCHEMA_VERSIONS[draft.type],
+                draft.agent,
+                draft.observed_at or recorded_at,
+                recorded_at,
+                key_digest(draft),
+                draft.payload,
+            )
+            for position, draft in enumerate(drafts, head - len(drafts) + 1)
+        ]
+        self._insert(connection, appended)
+        return appended
+
+    def head(self, connection: Connection) -> int:
+        return connection.execute(_HEAD, {"namespace": self.namespace}).scalar() or 0
+
+    def page(self, connection: Connection, after: int, *only: ColumnElement[bool]) -> list[Event]:
+        """The next events that meet the conditions. Fewer than PAGE means that there are no more."""
+        query = _EVENTS.where(events.c.position > after, *only).limit(PAGE)
+        return [_event(row) for row in connection.execute(query, {"namespace": self.namespace})]
+
+    def pages(self, after: int, *only: ColumnElement[bool]) -> Iterator[list[Event]]:
+        """Read to the end. No transaction stays open between pages."""
+        while True:
+            with self.database.read() as connection:
+                page = self.page(connection, after, *only)
+            if page:
+                yield page
+            if len(page) < PAGE:
+                return
+            after = page[-1].position
+
+    def at(self, connection: Connection, positions: Collection[int]) -> dict[int, Event]:
+        return {
+            row.position: _event(row)
+            for chunk in chunks(positions)
+            for row in connection.execute(_AT, {"namespace": self.namespace, "positions": chunk})
+        }
+
+    def keyed(self, connection: Connection, digests: Collection[str]) -> dict[str, Event]:
+        """The events written under these keys. Take the lock first, or a racing retry is missed."""
+        return {
+            row.key: _event(row)
+            for chunk in chunks(digests)
+            for row in connection.execute(_KEYED, {"namespace": self.namespace, "keys": chunk})
+        }
+
+    def position_at(self, connection: Connection, instant: datetime) -> int:
+        """The last position recorded by `instant`."""
+        low, high = 0, self.head(connection)
+        while low < high:
+            middle = (low + high + 1) // 2
+            if self.at(connection, [middle])[middle].recorded_at <= instant:
+                low = middle
+            else:
+                high = middle - 1
+        return low
+
+    def _reserve(self, connection: Connection, count: int) -> tuple[int, datetime]:
+        values = {"namespace": self.namespace, "position": count, "recorded_at": now()}
+        head, recorded_at = connection.execute(self._advance, values).one()
+        return head, recorded_at
+
+    def _insert(self, connection: Connection, appended: Sequence[Event]) -> None:
+        envelopes = [
+            {
+                "namespace": self.namespace,
+                "position": event.position,
+                "type": event.type,
+                "schema_version": event.schema_version,
+                "agent": event.agent,
+                "observed_at": event.observed_at,
+                "recorded_at": event.recorded_at,
+                "key": event.key,
+            }
+            for event in appended
+        ]
+        bodies = [
+            {"namespace": self.namespace, "position": event.position, "body": _encode(event.payload)}
+            for event in appended
+        ]
+        connection.execute(_INSERT_EVENTS, envelopes)
+        connection.execute(_INSERT_PAYLOADS, bodies)
+
+
+def key_digest(draft: Draft) -> str | None:
+    """Keys are each agent's own, and are kept as digests because they outlive erased payloads."""
+    if draft.key is None:
+        return None
+    return hashlib.sha256(f"{draft.agent}\0{draft.key}".encode()).hexdigest()[:32]
+
+
+def _event(row: Row[*tuple[Any, ...]]) -> Event:
+    position, type, schema_version, agent, observed_at, recorded_at, key, body = row
+    try:
+        payload = None if body is None else json.loads(body)
+    except ValueError:
+        raise damaged(position) from None
+    return Event(position, type, schema_version, agent, observed_at, recorded_at, key, payload)

@@ -1,0 +1,64 @@
+"""The log and leases."""
+
+from alembic import op
+from sqlalchemy import BigInteger, Column, Integer, Text
+
+revision = "0001"
+down_revision = None
+
+_REFUSAL = "'Accord''s log is append-only'"
+
+
+def upgrade() -> None:
+    op.create_table(
+        "accord_heads",
+        Column("namespace", Text, primary_key=True),
+        Column("position", BigInteger, nullable=False),
+        Column("recorded_at", BigInteger, nullable=False),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "accord_events",
+        Column("namespace", Text, primary_key=True),
+        Column("position", BigInteger, primary_key=True),
+        Column("type", Text, nullable=False),
+        Column("schema_version", Integer, nullable=False),
+        Column("agent", Text, nullable=False),
+        Column("observed_at", BigInteger, nullable=False),
+        Column("recorded_at", BigInteger, nullable=False),
+        Column("key", Text),
+        sqlite_with_rowid=False,
+    )
+    for index in (
+        "INDEX accord_events_not_observed ON accord_events (namespace, position) WHERE type != 'observed'",
+        "UNIQUE INDEX accord_events_key ON accord_events (namespace, key) WHERE key IS NOT NULL",
+    ):
+        op.execute(f"CREATE {index}")
+    op.create_table(
+        "accord_payloads",
+        Column("namespace", Text, primary_key=True),
+        Column("position", BigInteger, primary_key=True),
+        Column("body", Text, nullable=False),
+    )
+    op.create_table(
+        "accord_leases",
+        Column("namespace", Text, primary_key=True),
+        Column("name", Text, primary_key=True),
+        Column("holder", Text, nullable=False),
+        Column("token", BigInteger, nullable=False),
+        Column("expires_at", BigInteger, nullable=False),
+    )
+    _forbid_changes()
+
+
+def _forbid_changes() -> None:
+    """Envelopes never change. A payload can be erased, but not edited."""
+    forbidden = [("accord_events", "UPDATE"), ("accord_events", "DELETE"), ("accord_payloads", "UPDATE")]
+    action = f"BEGIN SELECT RAISE(ABORT, {_REFUSAL}); END"
+    if op.get_bind().dialect.name == "postgresql":
+        body = f"$$ BEGIN RAISE EXCEPTION {_REFUSAL}; END $$"
+        op.execute(f"CREATE FUNCTION accord_refuse() RETURNS trigger LANGUAGE plpgsql AS {body}")
+        forbidden += [("accord_events", "TRUNCATE"), ("accord_payloads", "TRUNCATE")]
+        action = "EXECUTE FUNCTION accord_refuse()"
+    for table, change in forbidden:
+        op.execute(f"CREATE TRIGGER {table}_no_{change.lower()} BEFORE {change} ON {table} {action}")

@@ -1,0 +1,81 @@
+"""The tables of the write side. The migrations build them, and a test keeps the two equal."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Dialect,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    literal_column,
+)
+
+from accord.memory.times import from_micros, to_micros
+
+metadata = MetaData()
+
+
+class Micros(TypeDecorator[datetime]):
+    """An instant as microseconds since 1970, because SQLite has no time type that keeps an offset."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> int | None:
+        return None if value is None else to_micros(value)
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else from_micros(value)
+
+
+def namespaced(name: str, *columns: Column[Any]) -> Table:
+    """A table whose key leads with the namespace. The prefix lets it share a database with others."""
+    namespace = Column("namespace", Text, primary_key=True)
+    return Table(f"accord_{name}", metadata, namespace, *columns)
+
+
+def partial_index(name: str, *columns: Column[Any], where: Any, unique: bool = False) -> Index:
+    return Index(f"accord_{name}", *columns, unique=unique, sqlite_where=where, postgresql_where=where)
+
+
+heads = namespaced(
+    "heads",
+    Column("position", BigInteger, nullable=False),
+    Column("recorded_at", Micros, nullable=False),
+)
+
+events = namespaced(
+    "events",
+    Column("position", BigInteger, primary_key=True),
+    Column("type", Text, nullable=False),
+    Column("schema_version", Integer, nullable=False),
+    Column("agent", Text, nullable=False),
+    Column("observed_at", Micros, nullable=False),
+    Column("recorded_at", Micros, nullable=False),
+    Column("key", Text),
+)
+
+# A literal, because a planner cannot match a partial index against a parameter.
+not_observed = events.c.type != literal_column("'observed'")
+partial_index("events_not_observed", events.c.namespace, events.c.position, where=not_observed)
+partial_index("events_key", events.c.namespace, events.c.key, where=events.c.key.is_not(None), unique=True)
+
+payloads = namespaced(
+    "payloads",
+    Column("position", BigInteger, primary_key=True),
+    Column("body", Text, nullable=False),
+)
+
+leases = namespaced(
+    "leases",
+    Column("name", Text, primary_key=True),
+    Column("holder", Text, nullable=False),
+    Column("token", BigInteger, nullable=False),
+    Column("expires_at", Micros, nullable=False),
+)

@@ -1,0 +1,51 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import accord
+from accord.memory.database import Database
+from accord.memory.log import Log
+from tests.postgres import Postgres, find_programs
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if find_programs() is None:
+        message = "PostgreSQL is not installed, so that half of the storage tests was skipped"
+        if os.environ.get("ACCORD_REQUIRE_POSTGRES"):
+            pytest.fail(message)
+        pytest.skip(message)
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(autouse=True)
+def away_from_the_users_store(tmp_path, monkeypatch):
+    monkeypatch.setenv("ACCORD_DB", str(tmp_path / "default.db"))
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def db(request, tmp_path):
+    """The location of a store that does not exist yet, on each database in turn."""
+    if request.param == "sqlite":
+        return str(tmp_path / "store.db")
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def log(db):
+    database = Database(db)
+    yield Log(database, "default")
+    database.close()
+
+
+@pytest.fixture
+def store(db):
+    with accord.connect(db) as store:
+        yield store
