@@ -24,7 +24,7 @@ def model_folder(name: str) -> Path:
     except (OSError, HFValidationError, httpx.HTTPError) as error:
         cause = describe(error)[:160]
         raise ModelError(
-            f"Cannot get the model {name!r} ({cause}). Check the name and the network, or give a local folder."
+            f"Cannot get the model {name!r} ({cause}). Check the name and the network, or give a folder."
         ) from error
 
 

@@ -1,0 +1,1 @@
+"""Search over observations, held in the process. Nothing here touches the database."""

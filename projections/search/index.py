@@ -1,0 +1,96 @@
+"""One namespace's observations, searchable by meaning and by word."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from accord.memory.observations import Observation
+from accord.projections.search.columns import Floats, Rows
+from accord.projections.search.filters import Filters
+from accord.projections.search.keywords import Keywords
+from accord.projections.search.ranking import Ranking
+from accord.projections.search.table import Table
+from accord.projections.search.vectors import Vectors
+
+
+class Index:
+    """Not thread-safe: hold one lock around every call, and while reading `rank`'s iterator."""
+
+    def __init__(self) -> None:
+        self.table, self.keywords, self.vectors = Table(), Keywords(), Vectors()
+
+    def __len__(self) -> int:
+        return self.table.count
+
+    def __contains__(self, position: int) -> bool:
+        return self.table.row(position) is not None
+
+    def __getitem__(self, position: int) -> Observation:
+        return self.table[self._row(position)]
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory the index holds."""
+        return self.table.nbytes + self.keywords.postings.nbytes + self.vectors.nbytes
+
+    def add(self, observations: Sequence[Observation]) -> None:
+        positions = [*self.table.positions.values[-1:], *(seen.position for seen in observations)]
+        if (np.diff(positions) <= 0).any():
+            raise ValueError("Observations must be added once each, in order of position.")
+        self.table.extend(observations)
+        self.keywords.extend(observations)
+        self.vectors.grow(len(observations))
+
+    def set_vectors(self, vectors: Mapping[int, Floats]) -> None:
+        """Vectors of positions that the index does not hold, such as forgotten ones, are passed over."""
+        rows = ((self.table.row(position), matrix) for position, matrix in vectors.items())
+        self.vectors.set({row: matrix for row, matrix in rows if row is not None})
+
+    def remove(self, positions: Iterable[int]) -> None:
+        for position in positions:
+            if (row := self.table.row(position)) is not None:
+                self.keywords.remove(row, self.table[row])
+                self.vectors.remove(row)
+                self.table.remove(row)
+
+    def unembedded(self, limit: int) -> list[Observation]:
+        """Observations with no vector yet, newest first."""
+        rows = np.flatnonzero(self.table.alive.values & (self.vectors.sizes.values == 0))
+        return [self.table[row] for row in rows[::-1][:limit]]
+
+    def similarity(self, a: int, b: int) -> float:
+        """The cosine of two whole texts; 0 if either has no vector yet."""
+        first, second = self._whole(self._row(a)), self._whole(self._row(b))
+        return 0.0 if first is None or second is None else float(first @ second)
+
+    def nearest(self, position: int, k: int, before: int) -> list[tuple[int, float]]:
+        """The `k` other observations under `before` with the highest cosine, best first."""
+        row = self._row(position)
+        if (vector := self._whole(row)) is None or k < 1:
+            return []
+        allowed = self.table.alive.values.copy()
+        allowed[self.table.rows_before(before) :] = allowed[row] = False
+        rows, cosines = self.vectors.nearest(vector, k, allowed)
+        return list(zip(self._positions(rows), cosines.tolist(), strict=True))
+
+    def sharing_words(self, position: int, k: int, before: int) -> list[int]:
+        """The `k` other observations under `before` that share most rare words, names and identifiers."""
+        row = self._row(position)
+        return self._positions(self.keywords.sharing(row, self.table[row], k, self.table.rows_before(before)))
+
+    def rank(self, query: str, vector: Floats, filters: Filters) -> Iterator[tuple[int, float]]:
+        """Positions and scores of the relevant observations, best first, worked out as they are read."""
+        ranking = Ranking(self.table, self.keywords, self.vectors, query, vector, filters)
+        return ((self.table.positions.values.item(row), score) for row, score in ranking)
+
+    def _whole(self, row: int) -> Floats | None:
+        total: Floats = self.vectors.of(row).sum(axis=0)
+        return total / length if (length := float(np.linalg.norm(total))) else None
+
+    def _row(self, position: int) -> int:
+        if (row := self.table.row(position)) is None:
+            raise KeyError(position)
+        return row
+
+    def _positions(self, rows: Rows) -> list[int]:
+        return list(self.table.positions.values[rows].tolist())

@@ -1,0 +1,174 @@
+"""Observations as columns. A million Python objects would take several times the room."""
+
+import json
+import pickle
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import numpy as np
+
+from accord.memory.observations import Observation
+from accord.projections.search.columns import Column, Mask, Rows
+from accord.projections.search.filters import Condition, Filters, lookup
+from accord.projections.search.postings import Postings
+
+NONE = -1
+"""In a column of rows or codes: there is none."""
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_TICK = timedelta(microseconds=1)
+_PACKED = ("id", "text", "expires_at", "claim", "tags", "metadata", "confidence", "derived_from")
+
+
+def ticks(moment: datetime) -> int:
+    return (moment - _EPOCH) // _TICK
+
+
+def moment(ticks: int) -> datetime:
+    return _EPOCH + int(ticks) * _TICK
+
+
+class Codes:
+    """A column of strings that repeat, held as numbers."""
+
+    def __init__(self) -> None:
+        self.column = Column(np.int32)
+        self.names: list[str] = []
+        self.codes: dict[str, int] = {}
+
+    def extend(self, names: Sequence[str | None]) -> None:
+        for name in dict.fromkeys(names):
+            if name is not None and name not in self.codes:
+                self.codes[name] = len(self.names)
+                self.names.append(name)
+        self.column.extend([NONE if name is None else self.codes[name] for name in names])
+
+    def name(self, row: int) -> str | None:
+        code = self.column.values.item(row)
+        return None if code == NONE else self.names[code]
+
+    def equal(self, name: str) -> Mask:
+        return np.equal(self.column.values, self.codes.get(name, NONE - 1))
+
+
+class Table:
+    """Rows are numbered from 0 in order of position. A removed row keeps its number."""
+
+    def __init__(self) -> None:
+        self.positions, self.observed, self.recorded = Column(np.int64), Column(np.int64), Column(np.int64)
+        self.alive = Column(np.bool_)
+        self.agents, self.sessions = Codes(), Codes()
+        self.previous, self.next = Column(np.int32), Column(np.int32)
+        """The rows on either side in the same session."""
+        self.count = 0
+        self._last_in_session: dict[str, int] = {}
+        self._tags = Postings()
+        self._fields: dict[str, Codes] = {}
+        self._packed, self._ends = bytearray(), Column(np.int64)
+
+    @property
+    def nbytes(self) -> int:
+        columns = 56 + 4 * len(self._fields)
+        names = sum(len(codes.names) for codes in (self.agents, self.sessions, *self._fields.values()))
+        return len(self._packed) + columns * len(self.alive) + 200 * names + self._tags.nbytes
+
+    def extend(self, observations: Sequence[Observation]) -> None:
+        first, ends = len(self.alive), []
+        self.positions.extend([seen.position for seen in observations])
+        self.observed.extend([ticks(seen.observed_at) for seen in observations])
+        self.recorded.extend([ticks(seen.recorded_at) for seen in observations])
+        self.agents.extend([seen.agent for seen in observations])
+        self.sessions.extend([seen.session for seen in observations])
+        self.alive.extend(np.ones(len(observations)))
+        self.previous.extend(np.full(len(observations), NONE))
+        self.next.extend(np.full(len(observations), NONE))
+        for row, seen in enumerate(observations, first):
+            self._packed += pickle.dumps([getattr(seen, name) for name in _PACKED])
+            ends.append(len(self._packed))
+            self._tags.add(row, set(seen.tags))
+            if seen.session is not None:
+                self._link(self._last_in_session.get(seen.session, NONE), row)
+                self._last_in_session[seen.session] = row
+        self._ends.extend(ends)
+        self.count += len(observations)
+
+    def remove(self, row: int) -> None:
+        seen = self[row]
+        self._tags.remove(row, set(seen.tags))
+        self._link(self.previous.values.item(row), self.next.values.item(row))
+        if seen.session is not None and self._last_in_session[seen.session] == row:
+            self._last_in_session[seen.session] = self.previous.values.item(row)
+        span = self._span(row)
+        self._packed[span] = bytes(span.stop - span.start)
+        self._fields.clear()
+        self.alive.values[row] = False
+        self.count -= 1
+
+    def row(self, position: int) -> int | None:
+        row = self.rows_before(position)
+        found = row < len(self.alive) and self.positions.values[row] == position and self.alive.values[row]
+        return row if found else None
+
+    def rows_before(self, position: int) -> int:
+        return int(self.positions.values.searchsorted(position))
+
+    def __getitem__(self, row: int) -> Observation:
+        return Observation(
+            position=self.positions.values.item(row),
+            agent=self.agents.name(row) or "",
+            session=self.sessions.name(row),
+            observed_at=moment(self.observed.values[row]),
+            recorded_at=moment(self.recorded.values[row]),
+            **self._unpack(row),
+        )
+
+    def text(self, row: int) -> str:
+        return str(self._unpack(row)["text"])
+
+    def newest_first(self, rows: Rows) -> Rows:
+        return rows[np.lexsort((rows, self.observed.values[rows]))[::-1]]
+
+    def mask(self, filters: Filters) -> Mask:
+        """The rows for which `filters.matches` holds."""
+        mask: Mask = self.alive.values.copy()
+        for codes, name in ((self.agents, filters.agent), (self.sessions, filters.session)):
+            if name is not None:
+                mask &= codes.equal(name)
+        for tag in filters.tags or ():
+            tagged = np.zeros_like(mask)
+            tagged[self._tags.rows(tag)] = True
+            mask &= tagged
+        for column, within, bound in (
+            (self.observed, np.greater_equal, filters.since),
+            (self.observed, np.less_equal, filters.until),
+            (self.observed, np.less_equal, filters.as_of),
+            (self.recorded, np.less_equal, filters.known_at),
+        ):
+            if bound is not None:
+                mask &= within(column.values, ticks(bound))
+        for condition in filters.conditions:
+            mask &= self._meeting(condition)
+        return mask
+
+    def _meeting(self, condition: Condition) -> Mask:
+        """A field gets its column when first filtered on. Each distinct value is tested once."""
+        field = self._fields.setdefault(condition.key, Codes())
+        unread = range(len(field.column), len(self.alive))
+        metadata = (self._unpack(row)["metadata"] if self.alive.values[row] else {} for row in unread)
+        field.extend([json.dumps(lookup(fields, condition.key)) for fields in metadata])
+        values = json.loads(f"[{','.join(field.names)}]")
+        meeting: Mask = np.array([condition.holds(value) for value in values], np.bool_)[field.column.values]
+        return meeting
+
+    def _link(self, earlier: int, later: int) -> None:
+        if earlier != NONE:
+            self.next.values[earlier] = later
+        if later != NONE:
+            self.previous.values[later] = earlier
+
+    def _span(self, row: int) -> slice:
+        return slice(self._ends.values.item(row - 1) if row else 0, self._ends.values.item(row))
+
+    def _unpack(self, row: int) -> dict[str, Any]:
+        return dict(zip(_PACKED, pickle.loads(self._packed[self._span(row)]), strict=True))

@@ -1,0 +1,168 @@
+"""Cosine search. Small sets are scanned exactly; large ones by their signs, and the best rescored."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from accord.memory.errors import ModelError
+from accord.projections.search.columns import Column, Floats, Mask, Rows, largest
+
+EXACT_UP_TO = 20_000
+_SHORTLIST = 3_000
+_BLOCK = 512  # Rows widened to floats at a time: few enough to stay in the processor's cache.
+
+
+class Vectors:
+    """A row of the table owns a run of slots, one for each window of its text."""
+
+    def __init__(self, exact_up_to: int = EXACT_UP_TO) -> None:
+        self._exact_up_to = exact_up_to
+        self._first, self.sizes = Column(np.int32), Column(np.int32)  # By row.
+        self._owners, self._scales = Column(np.intp), Column(np.float32)  # By slot; scale 0 marks a free one.
+        self._values = Column(np.float32, 0)
+        self._signs: Column | None = None
+        self._centre = self._sum = np.zeros(0, np.float32)
+
+    @property
+    def nbytes(self) -> int:
+        signs = self._signs.values.nbytes if self._signs else 0
+        return self._values.values.nbytes + signs + 12 * len(self._owners) + 8 * len(self.sizes)
+
+    @property
+    def mean(self) -> Floats:
+        return np.divide(self._sum, max(len(self._owners), 1), dtype=np.float32)
+
+    def grow(self, rows: int) -> None:
+        self._first.extend(np.zeros(rows))
+        self.sizes.extend(np.zeros(rows))
+
+    def set(self, vectors: Mapping[int, Floats]) -> None:
+        """Give each row its matrix. A row that has one keeps it: a text has one vector for one model."""
+        new = {row: matrix for row, matrix in vectors.items() if not self.sizes.values[row]}
+        if not new:
+            return
+        for width in {matrix.shape[1] for matrix in new.values()}:
+            self._check(width)
+        rows, sizes = np.array(list(new)), np.array([len(matrix) for matrix in new.values()])
+        self._first.values[rows] = len(self._owners) + np.cumsum(sizes) - sizes
+        self.sizes.values[rows] = sizes
+        self._owners.extend(np.repeat(rows, sizes))
+        stacked = np.concatenate(list(new.values()), dtype=np.float32)
+        self._sum += stacked.sum(axis=0)
+        self._append(stacked)
+        if self._signs is None and len(self._owners) > self._exact_up_to:
+            self._compress()
+
+    def remove(self, row: int) -> None:
+        self._sum -= self.of(row).sum(axis=0)
+        slots = self._slots(row)
+        self._values.values[slots] = self._scales.values[slots] = self.sizes.values[row] = 0
+        if self._signs:
+            self._signs.values[slots] = 0
+
+    def of(self, row: int) -> Floats:
+        slots = self._slots(row)
+        matrix: Floats = self._values.values[slots] * self._scales.values[slots, None]
+        return matrix
+
+    def leading(self, rows: Rows) -> Floats:
+        """The first window of each row; zeros for a row with no vector yet."""
+        if not self._owners:
+            return np.zeros((len(rows), 0), np.float32)
+        slots = self._first.values[rows]
+        scales = self._scales.values[slots] * (self.sizes.values[rows] > 0)
+        matrix: Floats = self._values.values[slots] * scales[:, None]
+        return matrix
+
+    def cosines(self, vector: Floats, rows: Rows) -> Floats:
+        """Each row's best window against `vector`; NaN for a row with no vector yet."""
+        result = np.full(len(rows), np.nan, np.float32)
+        embedded = np.flatnonzero(self.sizes.values[rows])
+        if len(embedded):
+            sizes = self.sizes.values[rows[embedded]]
+            starts = np.cumsum(sizes) - sizes
+            slots = np.repeat(self._first.values[rows[embedded]] - starts, sizes) + np.arange(sizes.sum())
+            result[embedded] = np.maximum.reduceat(self._dots(vector, slots), starts)
+        return result
+
+    def nearest(self, vector: Floats, count: int, allowed: Mask) -> tuple[Rows, Floats]:
+        """The `count` allowed rows nearest to `vector` and their cosines, best first, then newest."""
+        if not self._owners:
+            return np.empty(0, np.intp), np.empty(0, np.float32)
+        self._check(len(vector))
+        slots, dots = self._scan(vector, count, allowed)
+        wanted = count
+        while True:  # Several of the best windows may belong to one row.
+            best = largest(dots, wanted, -2)
+            owners = self._owners.values[slots[best]]
+            order = np.lexsort((owners, dots[best]))[::-1]
+            firsts = order[np.sort(np.unique(owners[order], return_index=True)[1])][:count]
+            if len(firsts) == count or len(best) < wanted:
+                return owners[firsts], dots[best[firsts]]
+            wanted *= 4
+
+    def _scan(self, vector: Floats, count: int, allowed: Mask) -> tuple[Rows, Floats]:
+        usable = None if allowed.all() else allowed[self._owners.values]
+        if self._signs is None:
+            slots = np.arange(len(self._owners)) if usable is None else np.flatnonzero(usable)
+            # BLAS would use threads, which spin afterwards and slow the next model call.
+            return slots, np.einsum("ij,j->i", self._values.values, vector)[slots]
+        shortlist = max(_SHORTLIST, 4 * count)
+        if usable is not None and np.count_nonzero(usable) <= 4 * shortlist:
+            slots = np.flatnonzero(usable)
+        else:
+            agreement = self._agreement(vector, self._signs)
+            slots = largest(agreement if usable is None else agreement * usable, shortlist, 0)
+            slots.sort()
+        return slots, self._dots(vector, slots)
+
+    def _agreement(self, vector: Floats, signs: Column) -> "np.typing.NDArray[np.int32]":
+        """How many of the vector's signs each slot shares: its Hamming distance from their opposite."""
+        import faiss
+
+        opposite, counts = ~self._sign(vector[None]), np.empty(len(signs), np.int32)
+        pointers = faiss.swig_ptr(opposite), faiss.swig_ptr(signs.values)
+        faiss.hammings(*pointers, 1, len(signs), opposite.shape[1], faiss.swig_ptr(counts))
+        return counts
+
+    def _dots(self, vector: Floats, slots: Rows) -> Floats:
+        dots = np.empty(len(slots), np.float32)
+        for start in range(0, len(slots), _BLOCK):
+            block = self._values.values.take(slots[start : start + _BLOCK], axis=0)
+            dots[start : start + _BLOCK] = np.einsum("ij,j->i", block.astype(np.float32, copy=False), vector)
+        dots *= self._scales.values[slots]
+        return dots
+
+    def _append(self, vectors: Floats) -> None:
+        if self._signs is None:
+            self._values.extend(vectors)
+            self._scales.extend(np.ones(len(vectors)))
+            return
+        scales = np.abs(vectors).max(axis=1) / 127
+        self._values.extend(np.rint(vectors / np.maximum(scales, 1e-12)[:, None]))
+        self._scales.extend(scales)
+        self._signs.extend(self._sign(vectors))
+
+    def _compress(self) -> None:
+        exact = self._values.values
+        self._centre = self.mean  # Signs tell most when half of them are set.
+        self._values, self._scales = Column(np.int8, exact.shape[1]), Column(np.float32)
+        self._signs = Column(np.uint8, self._sign(exact[:1]).shape[1])
+        self._append(exact)
+
+    def _sign(self, vectors: Floats) -> "np.typing.NDArray[np.uint8]":
+        bits = np.packbits(vectors > self._centre, axis=1)
+        return np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8)))  # faiss reads whole 64-bit words.
+
+    def _slots(self, row: int) -> slice:
+        first = self._first.values.item(row)
+        return slice(first, first + self.sizes.values.item(row))
+
+    def _check(self, width: int) -> None:
+        if not len(self._sum):
+            self._values, self._sum = Column(np.float32, width), np.zeros(width, np.float32)
+        if width != len(self._sum):
+            raise ModelError(
+                f"A vector of {width} numbers cannot be compared with the stored ones of {len(self._sum)}. "
+                "Use the store's embedding model, or run `accord reembed`."
+            )
