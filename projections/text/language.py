@@ -1,0 +1,33 @@
+"""Whether a text is in English, the one language that the judge's models know."""
+
+import re
+
+from accord.projections.text.english import FUNCTION_WORDS
+from accord.projections.text.names import TOKEN, is_identifier, opens_sentence
+
+_OTHER_SCRIPT = re.compile(r"[^\W\d_a-zA-Z\u00aa-\u024f\u1e00-\u1eff]")
+# Function words that English shares with its neighbours are no evidence.
+_ONLY_ENGLISH = FUNCTION_WORDS - set(
+    "a an am as do he i in is me no of on so to s t d m re ve ll via per was will had has her for at over "
+    "under till all my we by be us on non before".split()
+)
+_MARGIN = 4.0  # In log-likelihood. A terse English note of rare words must not pass for foreign.
+
+
+def is_english(text: str) -> bool:
+    """Names and identifiers belong to no language, so only the other words are asked."""
+    if len(_OTHER_SCRIPT.findall(text)) > 0.2 * sum(map(str.isalpha, text)):
+        return False
+    words = [
+        token[0].lower()
+        for token in TOKEN.finditer(text)
+        if token[0][0].isalpha()
+        and not is_identifier(token[0])
+        and (token[0].islower() or (opens_sentence(text, token.start()) and len(token[0]) < 4))
+    ]
+    if not words or sum(word in _ONLY_ENGLISH for word in words) >= max(1, len(words) / 10):
+        return True
+    import py3langid
+
+    ranking = py3langid.rank(f" {' '.join(words)} ")
+    return bool(dict(ranking)["en"] > ranking[0][1] - _MARGIN)

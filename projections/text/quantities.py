@@ -1,0 +1,132 @@
+"""Numbers, in digits or words, with their units."""
+
+import math
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+
+from accord.projections.text.units import CURRENCIES, Unit, unit
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_COUNTS = {word: count for count, word in enumerate(_SMALL.split())} | {
+    word: 10 * count for count, word in enumerate(_TENS.split(), 2)
+}
+_RANKS = {word: rank for rank, word in enumerate(_ORDINALS.split(), 1)}
+_GROUPS = {"dozen": 12, "hundred": 100}
+_SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+_SUFFIXES = {"k": 10**3, "K": 10**3, "M": 10**6, "mn": 10**6, "B": 10**9, "bn": 10**9}
+_MONEY_SUFFIXES = _SUFFIXES | {"m": 10**6, "b": 10**9}
+
+_COUNT = rf"(?:{'|'.join(_COUNTS)})\b"
+_FACTOR = rf"(?:{'|'.join(_GROUPS | _SCALES)})\b"
+_CURRENCY = "|".join(re.escape(sign) for sign in CURRENCIES if not sign.islower() and " " not in sign)
+NUMBER = (
+    rf"(?P<sign>(?<![\w)%-])[-+])?(?:(?P<currency>{_CURRENCY}) ?)?"
+    r"(?:(?P<digits>(?:\d{1,3}(?:,\d{3}){1,8}(?!\d)|\d{1,30})(?:\.\d{1,30})?|(?<![\w.])\.\d{1,30})(?!\d)"
+    rf"(?P<factors>(?i:(?: {_FACTOR}){{0,2}}))"
+    rf"|\b(?P<words>(?i:(?:{_COUNT}|a {_FACTOR})"
+    rf"(?:[ -]{_FACTOR}(?: and {_COUNT})?|(?:(?<=ty)|(?<=red)|(?<=and)|(?<=ion))[ -]{_COUNT}){{0,12}}))"
+    r"|\b(?P<half>(?i:half an?)\b)"
+    r"|\b(?P<article>an?)(?= (?:minute|hour|day|week|fortnight|month|year|decade)\b)"
+    rf"|\b(?P<rank>(?<!per )(?i:{'|'.join(_RANKS)}))\b)"
+)
+_SUFFIX = re.compile(r"(?:st|nd|rd|th|[kKMBmb]|mn|bn)\b")
+_UNIT_WORD = r"(?:%|°? ?[^\W\d_]{1,16}[²³2]?(?!\w))"
+_UNIT_PHRASES = [
+    re.compile(rf"[ -]?({phrase})")
+    for phrase in (rf"{_UNIT_WORD}(?:/| per ){_UNIT_WORD}", rf"[a-zA-Z]{{2,7}} {_UNIT_WORD}", _UNIT_WORD)
+]
+_AND_A_HALF = " and a half"
+_NEXT_PART = re.compile(r"(?: and)? ?(?=\d)")
+_NUMBER = re.compile(NUMBER)
+
+
+@dataclass(frozen=True, slots=True)
+class Quantity:
+    amount: Decimal
+    unit: Unit | None = None
+
+    @property
+    def size(self) -> float:
+        """The amount in the base unit."""
+        return float(self.amount) * self.unit.scale + self.unit.offset if self.unit else float(self.amount)
+
+    def equals(self, other: "Quantity") -> bool:
+        if self.unit == other.unit:
+            return self.amount == other.amount
+        if not self.unit or not other.unit or self.unit.base != other.unit.base:
+            return False
+        return math.isclose(self.size, other.size, rel_tol=1e-12, abs_tol=0)
+
+    def resembles(self, other: "Quantity") -> bool:
+        """Equal but for a missing unit, rounding between systems of units, or 1024 counted as a kilo."""
+        if not self.unit or not other.unit:
+            return self.amount == other.amount
+        if self.unit.base != other.unit.base:
+            return False
+        ratio = max(self.unit.scale, other.unit.scale) / min(self.unit.scale, other.unit.scale)
+        if self.unit.base == "bit" and math.isclose(ratio, 1000):
+            coarse, fine = sorted(
+                (self, other), key=lambda quantity: quantity.unit and quantity.unit.scale or 0
+            )
+            return coarse.amount * 1024 == fine.amount
+        rounded = not math.isclose(ratio, round(ratio)) and not (self.unit.offset or other.unit.offset)
+        return rounded and math.isclose(self.size, other.size, rel_tol=0.01)
+
+
+def read_quantity(number: re.Match[str]) -> tuple[Quantity, int]:
+    """The quantity that starts with a match of `NUMBER`, and where it ends. "1h 30m" is not one; "1 h 30 min" is."""
+    quantity, end = _simple(number)
+    gap = _NEXT_PART.match(number.string, end) if quantity.unit else None
+    if gap and quantity.unit and (following := _NUMBER.match(number.string, gap.end())):
+        part, stop = _simple(following)
+        if part.unit and part.unit.base == quantity.unit.base and 0 < part.size < quantity.unit.scale:
+            ratio = Decimal(f"{quantity.unit.scale / part.unit.scale:.12g}")
+            return Quantity(quantity.amount * ratio + part.amount, part.unit), stop
+    return quantity, end
+
+
+def _simple(number: re.Match[str]) -> tuple[Quantity, int]:
+    text, end = number.string, number.end()
+    amount = -_amount(number) if number["sign"] == "-" else _amount(number)
+    if number["rank"]:
+        return Quantity(amount), end
+    if text.startswith(_AND_A_HALF, end):
+        amount, end = amount + Decimal("0.5"), end + len(_AND_A_HALF)
+    suffix = _SUFFIX.match(text, end)
+    if suffix and (number["currency"] or suffix[0] not in "mb"):
+        amount, end = amount * _MONEY_SUFFIXES.get(suffix[0], 1), suffix.end()
+    if number["currency"]:
+        return Quantity(amount, unit(number["currency"])), end
+    for pattern in _UNIT_PHRASES:
+        if (phrase := pattern.match(text, end)) and (measure := unit(phrase[1])):
+            if text.startswith(_AND_A_HALF, phrase.end()):
+                return Quantity(amount + Decimal("0.5"), measure), phrase.end() + len(_AND_A_HALF)
+            return Quantity(amount, measure), phrase.end()
+    return Quantity(amount), end
+
+
+def _amount(number: re.Match[str]) -> Decimal:
+    if number["digits"]:
+        factors = [(_GROUPS | _SCALES)[word] for word in number["factors"].lower().split()]
+        return Decimal(number["digits"].replace(",", "")) * math.prod(factors)
+    if number["words"]:
+        return Decimal(_spelled(re.split("[ -]", number["words"].casefold())))
+    return Decimal("0.5" if number["half"] else _RANKS.get((number["rank"] or "").lower(), 1))
+
+
+def _spelled(words: list[str]) -> int:
+    total = group = 0
+    for word in words:
+        if word in _SCALES:
+            total, group = total + (group or 1) * _SCALES[word], 0
+        elif word in _GROUPS:
+            group = (group or 1) * _GROUPS[word]
+        else:
+            group += _COUNTS.get(word, 0)
+    return total + group
