@@ -23,6 +23,12 @@ teach:taught tell:told think:thought throw:threw,thrown tooth:teeth understand:u
 wear:wore,worn win:won woman:women write:wrote,written
 """
 
+TIME_WORDS = """
+yesterday today tonight tomorrow ago recently since last next night week weekend month year summer winter
+monday tuesday wednesday thursday friday saturday sunday utc
+january february march april june july august september october november december
+"""
+
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 IRREGULAR = {
     form: base

@@ -1,14 +1,19 @@
 """One namespace's observations, searchable by meaning and by word."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from accord.memory.observations import Observation
+from accord.memory.times import now
 from accord.projections.search.columns import Floats, Rows
 from accord.projections.search.filters import Filters
+from accord.projections.search.graph import mentions
 from accord.projections.search.keywords import Keywords
-from accord.projections.search.ranking import Ranking
+from accord.projections.search.question import read_question
+from accord.projections.search.ranking import ranked
+from accord.projections.search.scoring import Scorer
+from accord.projections.search.signals import active_signals
 from accord.projections.search.table import Table
 from accord.projections.search.vectors import Vectors
 
@@ -78,10 +83,33 @@ class Index:
         row = self._row(position)
         return self._positions(self.keywords.sharing(row, self.table[row], k, self.table.rows_before(before)))
 
-    def rank(self, query: str, vector: Floats, filters: Filters) -> Iterator[tuple[int, float]]:
-        """Positions and scores of the relevant observations, best first, worked out as they are read."""
-        ranking = Ranking(self.table, self.keywords, self.vectors, query, vector, filters)
-        return ((self.table.positions.values.item(row), score) for row, score in ranking)
+    def rank(
+        self,
+        query: str,
+        vector: Floats,
+        filters: Filters,
+        *,
+        unrelated: float = 0,
+        ended: Callable[[list[int]], Collection[int]] = lambda positions: (),
+    ) -> Iterator[tuple[int, float]]:
+        """Positions and scores of the relevant observations, best first, worked out as they are read.
+
+        `unrelated` is the model's cosine for texts with nothing in common. `ended` says which of some
+        observations are no longer believed, so that no link is followed through them.
+        """
+        table = self.table
+        moment = filters.as_of or filters.known_at or now()
+        question = read_question(query, vector, unrelated, moment, table, self.keywords)
+        scorer = Scorer(table, self.keywords, self.vectors, question, table.mask(filters), active_signals())
+
+        def ended_rows(rows: list[int]) -> set[int]:
+            return set(map(self._row, ended(self._positions(np.array(rows, np.intp)))))
+
+        return ((table.positions.values.item(row), score) for row, score in ranked(scorer, ended_rows))
+
+    def mentioning(self, name: str) -> list[int]:
+        """The observations that name an entity, oldest first."""
+        return self._positions(mentions(self.table, self.keywords, name))
 
     def _whole(self, row: int) -> Floats | None:
         total: Floats = self.vectors.of(row).sum(axis=0)

@@ -1,28 +1,53 @@
 """BM25 over the observations' terms. Notes are short, so a term counts once in each."""
 
 import math
+import zlib
 from collections.abc import Mapping, Sequence
+from enum import IntEnum
 
 import numpy as np
 
 from accord.memory.observations import Observation
-from accord.projections.search.columns import Column, Floats, Rows, largest
+from accord.projections.search.columns import Column, Floats, Mask, Rows, largest
+from accord.projections.search.english import TIME_WORDS
 from accord.projections.search.postings import Postings
 from accord.projections.search.terms import forget_words, terms
 
 _LENGTH_PENALTY = 0.2
+_LONGEST = 4  # Times the mean length. Beyond it the penalty stops, so that a word in a long report is found.
+_UNSEEN_NOTES = 20  # In a store of three notes, a term that all of them have is not yet common.
 _RAREST, _LATEST = 16, 256  # The terms, and the rows for each, that a search for similar notes reads.
+_TIME_TERMS = frozenset(terms(TIME_WORDS)) | {str(year) for year in range(1990, 2040)}
 
 
-def terms_of(observation: Observation) -> set[str]:
+class Trait(IntEnum):
+    ASKS = 1
+    ENDS_ASKING = 2
+    DATED = 4
+
+
+def _traits(text: str, found: set[str]) -> int:
+    traits = 0 if _TIME_TERMS.isdisjoint(found) else Trait.DATED
+    if "?" in text or "？" in text:
+        traits |= Trait.ASKS | Trait.ENDS_ASKING * text.rstrip().endswith(("?", "？"))
+    return traits
+
+
+def terms_of(observation: Observation) -> list[str]:
     text, claim = observation.text, observation.claim
-    return set(terms(f"{text} {claim.subject} {claim.attribute} {claim.value}" if claim else text))
+    return terms(f"{text} {claim.subject} {claim.attribute} {claim.value}" if claim else text)
+
+
+def _ending(ordered: list[str]) -> int:
+    return zlib.crc32("".join(ordered[-1:]).encode()) & 0xFFFF
 
 
 class Keywords:
     def __init__(self) -> None:
         self.postings = Postings()
         self.lengths = Column(np.float32)
+        self._traits = Column(np.uint8)
+        self._endings = Column(np.uint16)
         self._count = 0
 
     @property
@@ -30,22 +55,35 @@ class Keywords:
         return max(self.postings.entries, 1) / max(self._count, 1)
 
     def extend(self, observations: Sequence[Observation]) -> None:
-        lengths = []
+        lengths, traits, endings = [], [], []
         for row, observation in enumerate(observations, len(self.lengths)):
-            found = terms_of(observation)
+            ordered = terms_of(observation)
+            found = set(ordered)
+            endings.append(_ending(ordered))
             self.postings.add(row, found)
             lengths.append(len(found))
+            traits.append(_traits(observation.text, found))
         self.lengths.extend(lengths)
+        self._traits.extend(traits)
+        self._endings.extend(endings)
         self._count += len(observations)
 
     def remove(self, row: int, observation: Observation) -> None:
-        self.postings.remove(row, terms_of(observation))
+        self.postings.remove(row, set(terms_of(observation)))
         self._count -= 1
         forget_words()
 
     def rarity(self, term: str) -> float:
-        holders = self.postings.count(term)
-        return math.log(1 + (self._count - holders + 0.5) / (holders + 0.5))
+        """Inverse document frequency, scaled to be 1 for a term that one note has, or none."""
+        notes = self._count + _UNSEEN_NOTES
+        return math.log(notes / max(self.postings.count(term), 1)) / math.log(notes)
+
+    def have(self, trait: Trait, rows: Rows) -> Mask:
+        return np.not_equal(self._traits.values[rows] & trait.value, 0)
+
+    def end_on(self, phrase: str, rows: Rows) -> Mask:
+        """Which rows end as `phrase` does: there it is the value, and the note is about something else."""
+        return np.equal(self._endings.values[rows], _ending(terms(phrase)))
 
     def matched(self, weights: Mapping[str, float]) -> Floats:
         """For every row, the sum of the weights of the terms that it has."""
@@ -56,12 +94,12 @@ class Keywords:
 
     def brevity(self, rows: Rows) -> Floats:
         """BM25's factor for length: a match says less in a long note."""
-        factor: Floats = 1 / (1 + _LENGTH_PENALTY * (self.lengths.values[rows] / self.mean_length - 1))
-        return factor
+        relative = np.minimum(self.lengths.values[rows] / self.mean_length, _LONGEST)
+        return np.reciprocal(1 + _LENGTH_PENALTY * (relative - 1), dtype=np.float32)
 
     def sharing(self, row: int, observation: Observation, count: int, before: int) -> Rows:
         """Rows under `before` that share the most of the note's rarer terms, best first."""
-        shared = [term for term in terms_of(observation) if self.postings.count(term) > 1]
+        shared = [term for term in set(terms_of(observation)) if self.postings.count(term) > 1]
         rarest = sorted(shared, key=lambda term: (self.postings.count(term), term))[:_RAREST]
         if not rarest:
             return np.empty(0, np.intp)
@@ -69,4 +107,4 @@ class Keywords:
         rows = rows[rows != row]
         scores = self.brevity(rows) * sum(self.rarity(t) * self.postings.has(t, rows) for t in rarest)
         best = largest(scores, count, 0)
-        return rows[best[np.lexsort((best, scores[best]))[::-1]]]
+        return np.take(rows, best[np.lexsort((best, scores[best]))[::-1]])

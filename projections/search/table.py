@@ -3,12 +3,12 @@
 import json
 import pickle
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import numpy as np
 
 from accord.memory.observations import Observation
+from accord.memory.times import from_micros, to_micros
 from accord.projections.search.columns import Column, Mask, Rows
 from accord.projections.search.filters import Condition, Filters, lookup
 from accord.projections.search.postings import Postings
@@ -16,17 +16,7 @@ from accord.projections.search.postings import Postings
 NONE = -1
 """In a column of rows or codes: there is none."""
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_TICK = timedelta(microseconds=1)
 _PACKED = ("id", "text", "expires_at", "claim", "tags", "metadata", "confidence", "derived_from")
-
-
-def ticks(moment: datetime) -> int:
-    return (moment - _EPOCH) // _TICK
-
-
-def moment(ticks: int) -> datetime:
-    return _EPOCH + int(ticks) * _TICK
 
 
 class Codes:
@@ -52,16 +42,32 @@ class Codes:
         return np.equal(self.column.values, self.codes.get(name, NONE - 1))
 
 
+class Agents(Codes):
+    def __init__(self) -> None:
+        super().__init__()
+        self.spellings: dict[str, set[int]] = {}
+        """The agents that a query may mean by a phrase: "Deploy bot" is deploy-bot."""
+
+    def extend(self, names: Sequence[str | None]) -> None:
+        known = len(self.names)
+        super().extend(names)
+        for code, name in enumerate(self.names[known:], known):
+            for spelling in (name, name.replace("-", " ").replace("_", " ")):
+                self.spellings.setdefault(spelling.casefold(), set()).add(code)
+
+
 class Table:
     """Rows are numbered from 0 in order of position. A removed row keeps its number."""
 
     def __init__(self) -> None:
         self.positions, self.observed, self.recorded = Column(np.int64), Column(np.int64), Column(np.int64)
         self.alive = Column(np.bool_)
-        self.agents, self.sessions = Codes(), Codes()
+        self.agents, self.sessions = Agents(), Codes()
         self.previous, self.next = Column(np.int32), Column(np.int32)
         """The rows on either side in the same session."""
         self.count = 0
+        self.latest = 0
+        """The greatest of `observed`."""
         self._last_in_session: dict[str, int] = {}
         self._tags = Postings()
         self._fields: dict[str, Codes] = {}
@@ -76,8 +82,8 @@ class Table:
     def extend(self, observations: Sequence[Observation]) -> None:
         first, ends = len(self.alive), []
         self.positions.extend([seen.position for seen in observations])
-        self.observed.extend([ticks(seen.observed_at) for seen in observations])
-        self.recorded.extend([ticks(seen.recorded_at) for seen in observations])
+        self.observed.extend([to_micros(seen.observed_at) for seen in observations])
+        self.recorded.extend([to_micros(seen.recorded_at) for seen in observations])
         self.agents.extend([seen.agent for seen in observations])
         self.sessions.extend([seen.session for seen in observations])
         self.alive.extend(np.ones(len(observations)))
@@ -91,6 +97,7 @@ class Table:
                 self._link(self._last_in_session.get(seen.session, NONE), row)
                 self._last_in_session[seen.session] = row
         self._ends.extend(ends)
+        self.latest = int(self.observed.values[first:].max(initial=self.latest))
         self.count += len(observations)
 
     def remove(self, row: int) -> None:
@@ -118,8 +125,8 @@ class Table:
             position=self.positions.values.item(row),
             agent=self.agents.name(row) or "",
             session=self.sessions.name(row),
-            observed_at=moment(self.observed.values[row]),
-            recorded_at=moment(self.recorded.values[row]),
+            observed_at=from_micros(self.observed.values.item(row)),
+            recorded_at=from_micros(self.recorded.values.item(row)),
             **self._unpack(row),
         )
 
@@ -146,7 +153,7 @@ class Table:
             (self.recorded, np.less_equal, filters.known_at),
         ):
             if bound is not None:
-                mask &= within(column.values, ticks(bound))
+                mask &= within(column.values, to_micros(bound))
         for condition in filters.conditions:
             mask &= self._meeting(condition)
         return mask
@@ -155,7 +162,7 @@ class Table:
         """A field gets its column when first filtered on. Each distinct value is tested once."""
         field = self._fields.setdefault(condition.key, Codes())
         unread = range(len(field.column), len(self.alive))
-        metadata = (self._unpack(row)["metadata"] if self.alive.values[row] else {} for row in unread)
+        metadata = (self._unpack(row)["metadata"] if self.alive.values[row] else None for row in unread)
         field.extend([json.dumps(lookup(fields, condition.key)) for fields in metadata])
         values = json.loads(f"[{','.join(field.names)}]")
         meeting: Mask = np.array([condition.holds(value) for value in values], np.bool_)[field.column.values]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from accord.memory.errors import ModelError
 from accord.projections.search.columns import Column, Floats, Mask, Rows, largest
@@ -21,16 +22,12 @@ class Vectors:
         self._owners, self._scales = Column(np.intp), Column(np.float32)  # By slot; scale 0 marks a free one.
         self._values = Column(np.float32, 0)
         self._signs: Column | None = None
-        self._centre = self._sum = np.zeros(0, np.float32)
+        self._centre = np.zeros(0, np.float32)
 
     @property
     def nbytes(self) -> int:
         signs = self._signs.values.nbytes if self._signs else 0
         return self._values.values.nbytes + signs + 12 * len(self._owners) + 8 * len(self.sizes)
-
-    @property
-    def mean(self) -> Floats:
-        return np.divide(self._sum, max(len(self._owners), 1), dtype=np.float32)
 
     def grow(self, rows: int) -> None:
         self._first.extend(np.zeros(rows))
@@ -48,13 +45,11 @@ class Vectors:
         self.sizes.values[rows] = sizes
         self._owners.extend(np.repeat(rows, sizes))
         stacked = np.concatenate(list(new.values()), dtype=np.float32)
-        self._sum += stacked.sum(axis=0)
         self._append(stacked)
         if self._signs is None and len(self._owners) > self._exact_up_to:
             self._compress()
 
     def remove(self, row: int) -> None:
-        self._sum -= self.of(row).sum(axis=0)
         slots = self._slots(row)
         self._values.values[slots] = self._scales.values[slots] = self.sizes.values[row] = 0
         if self._signs:
@@ -63,15 +58,6 @@ class Vectors:
     def of(self, row: int) -> Floats:
         slots = self._slots(row)
         matrix: Floats = self._values.values[slots] * self._scales.values[slots, None]
-        return matrix
-
-    def leading(self, rows: Rows) -> Floats:
-        """The first window of each row; zeros for a row with no vector yet."""
-        if not self._owners:
-            return np.zeros((len(rows), 0), np.float32)
-        slots = self._first.values[rows]
-        scales = self._scales.values[slots] * (self.sizes.values[rows] > 0)
-        matrix: Floats = self._values.values[slots] * scales[:, None]
         return matrix
 
     def cosines(self, vector: Floats, rows: Rows) -> Floats:
@@ -116,13 +102,13 @@ class Vectors:
             slots.sort()
         return slots, self._dots(vector, slots)
 
-    def _agreement(self, vector: Floats, signs: Column) -> "np.typing.NDArray[np.int32]":
+    def _agreement(self, vector: Floats, signs: Column) -> NDArray[np.int32]:
         """How many of the vector's signs each slot shares: its Hamming distance from their opposite."""
         import faiss
 
         opposite, counts = ~self._sign(vector[None]), np.empty(len(signs), np.int32)
         pointers = faiss.swig_ptr(opposite), faiss.swig_ptr(signs.values)
-        faiss.hammings(*pointers, 1, len(signs), opposite.shape[1], faiss.swig_ptr(counts))
+        faiss.hammings(*pointers, 1, len(signs), opposite.shape[1], faiss.swig_ptr(counts))  # type: ignore[attr-defined]
         return counts
 
     def _dots(self, vector: Floats, slots: Rows) -> Floats:
@@ -145,12 +131,12 @@ class Vectors:
 
     def _compress(self) -> None:
         exact = self._values.values
-        self._centre = self.mean  # Signs tell most when half of them are set.
+        self._centre = exact.mean(axis=0)  # Signs tell most when half of them are set.
         self._values, self._scales = Column(np.int8, exact.shape[1]), Column(np.float32)
         self._signs = Column(np.uint8, self._sign(exact[:1]).shape[1])
         self._append(exact)
 
-    def _sign(self, vectors: Floats) -> "np.typing.NDArray[np.uint8]":
+    def _sign(self, vectors: Floats) -> NDArray[np.uint8]:
         bits = np.packbits(vectors > self._centre, axis=1)
         return np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8)))  # faiss reads whole 64-bit words.
 
@@ -159,10 +145,10 @@ class Vectors:
         return slice(first, first + self.sizes.values.item(row))
 
     def _check(self, width: int) -> None:
-        if not len(self._sum):
-            self._values, self._sum = Column(np.float32, width), np.zeros(width, np.float32)
-        if width != len(self._sum):
+        if not len(self._centre):
+            self._values, self._centre = Column(np.float32, width), np.zeros(width, np.float32)
+        if width != len(self._centre):
             raise ModelError(
-                f"A vector of {width} numbers cannot be compared with the stored ones of {len(self._sum)}. "
+                f"A vector of {width} numbers cannot be compared with the stored ones of {len(self._centre)}. "
                 "Use the store's embedding model, or run `accord reembed`."
             )

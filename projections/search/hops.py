@@ -1,0 +1,121 @@
+"""Following links, for a question that no one note answers.
+
+"Who is on call for the service that uses db-7?" matches "checkout uses db-7". That note names checkout,
+and of the notes on checkout, "Ada is on call for checkout" fits what is left of the question.
+"""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from accord.projections.search.columns import Floats, Mask, Rows
+from accord.projections.search.graph import has_name, holders, names_in, object_of
+from accord.projections.search.recency import newest_first
+from accord.projections.search.scoring import WORDS, Scorer, Scores
+from accord.projections.search.terms import terms
+from accord.projections.text import is_personal
+
+Ended = Callable[[list[int]], Collection[int]]
+
+_HOPS, _BEAM = 3, 3
+_ANSWERED = 0.9  # A note with this share of the question's words needs no other.
+_NEARLY_BEST, _RARE = (
+    0.8,
+    0.5,
+)  # A path starts at a note that is nearly the best and has a rare word asked for.
+_LONGEST, _MOST_NAMES = 16, 4  # A note with more terms, or names, is no link between two things.
+_LATEST, _PER_NAME = 500, 5  # The notes scored for one name, and the notes followed.
+# A step keeps a share of its path's score: more if the note is about the name, and more as it fits the question.
+_LINKED, _ABOUT, _MOST = 0.4, 0.3, 0.97
+_OLDER = 0.7  # The share left to a note that a newer one restates.
+
+
+@dataclass(frozen=True, slots=True)
+class _Path:
+    row: int
+    score: float
+    matched: Mask
+    """The question's terms that some note on the path has."""
+    rest: Floats
+    """The question's vector, less what the earlier notes on the path have answered."""
+    used: frozenset[str]
+    """The terms of the question and of the names that led here."""
+
+
+def linked(scorer: Scorer, best: dict[int, float], ended: Ended) -> dict[int, float]:
+    """Scores for the rows that links lead to from the `best` direct matches."""
+    paths = _starts(scorer, best)
+    visited = {path.row for path in paths}
+    found: dict[int, float] = {}
+    for _ in range(_HOPS):
+        if not (paths := [path for path in paths[: 2 * _BEAM] if _is_link(scorer, path.row)]):
+            break
+        over = ended([path.row for path in paths])
+        standing = [path for path in paths if path.row not in over][:_BEAM]
+        steps = [step for path in standing for step in _steps(scorer, path, visited)]
+        paths = []
+        for step in sorted(steps, key=lambda step: -step.score):
+            if step.row not in visited:
+                visited.add(step.row)
+                found[step.row] = step.score
+                paths.append(step)
+    return found
+
+
+def _starts(scorer: Scorer, best: dict[int, float]) -> list[_Path]:
+    rows, scores = (np.array(list(column)[: 2 * _BEAM]) for column in (best, best.values()))
+    matches = scorer.matches(rows)
+    if scorer.coverage(matches)[0] >= _ANSWERED:
+        return []
+    rarest = (scorer.weights * matches).max(axis=1, initial=0)
+    starts = np.flatnonzero((scores >= _NEARLY_BEST * scores[0]) & (rarest >= _RARE))
+    scores = _favouring_newer(scorer, rows, scores, matches)
+    vector, asked = scorer.question.vector, frozenset(scorer.question.weights)
+    return [_Path(int(rows[at]), float(scores[at]), matches[at], vector, asked) for at in starts]
+
+
+def _is_link(scorer: Scorer, row: int) -> bool:
+    """Whether a note plainly states something. Talk and long reports name things without joining them."""
+    if scorer.keywords.lengths.values[row] > _LONGEST:
+        return False
+    text = scorer.table.text(row)
+    return not (is_personal(text) or "?" in text or "!" in text)
+
+
+def _steps(scorer: Scorer, path: _Path, visited: set[int]) -> Iterator[_Path]:
+    seen = scorer.table[path.row]
+    names = {name for name in (*names_in(seen), object_of(seen)) if name and set(terms(name)) - path.used}
+    names = {name for name in names if not any(name != other and name in other for other in names)}
+    if len(names) > _MOST_NAMES:
+        return
+    rest = path.rest
+    for window in scorer.vectors.of(path.row):
+        rest = rest - (rest @ window) * window
+    for name in sorted(names):
+        rows = holders(scorer.keywords, name, _LATEST)
+        rows = np.array([row for row in rows[scorer.allowed[rows]].tolist() if row not in visited], np.intp)
+        if len(rows):
+            yield from _through(scorer, replace(path, rest=rest), name, rows)
+
+
+def _through(scorer: Scorer, path: _Path, name: str, rows: Rows) -> Iterator[_Path]:
+    matches = scorer.matches(rows)
+    fit = np.nan_to_num(scorer.meaning(path.rest, rows)) + WORDS * (
+        (matches & ~path.matched) @ scorer.weights
+    )
+    shares = _LINKED + _ABOUT * ~scorer.keywords.end_on(name, rows) + fit
+    likely = np.argsort(-shares)[:_PER_NAME]
+    best = likely[[has_name(scorer.table[row], name) for row in rows[likely].tolist()]]
+    shares = _favouring_newer(scorer, rows[best], shares[best], matches[best])
+    shares *= _MOST / shares.max(initial=_MOST)
+    used = path.used | set(terms(name))
+    for at, share in zip(best.tolist(), shares.tolist(), strict=True):
+        yield _Path(int(rows[at]), path.score * share, path.matched | matches[at], path.rest, used)
+
+
+def _favouring_newer(scorer: Scorer, rows: Rows, scores: Scores, matches: Mask) -> Scores:
+    favoured = scores.copy()
+    for group in newest_first(scorer, rows, scores, matches):
+        favoured[group] = scores[group].max() * _OLDER ** np.arange(len(group))
+    return favoured

@@ -1,0 +1,45 @@
+"""Of two notes that answer alike, the newer leads, whether or not the judge has linked them."""
+
+from os.path import commonprefix
+
+import numpy as np
+
+from accord.projections.search.columns import Mask, Rows
+from accord.projections.search.scoring import Scorer, Scores
+
+_EQUAL = 0.01  # Scores this close differ by chance.
+_RESTATED = 0.3  # How much a changed value can move the score of a note that has all of the query's words.
+
+
+def newest_first(scorer: Scorer, rows: Rows, scores: Scores, matches: Mask) -> list[Rows]:
+    """Groups of places in `rows`, which is best first, that answer alike. Each group is newest first."""
+    if "recency" not in scorer.signals:
+        return []
+    slack = _EQUAL + _RESTATED * scorer.coverage(matches)
+    words: dict[int, list[str]] = {}
+
+    def restates(one: int, other: int) -> bool:
+        for place in {one, other} - words.keys():
+            words[place] = scorer.table.text(rows[place]).casefold().rstrip(". ").split()
+        return _differ_in_value(words[one], words[other])
+
+    groups: dict[bytes, list[list[int]]] = {}
+    for place, matched in enumerate(matches):
+        peers = groups.setdefault(matched.tobytes(), [])
+        for group in peers:
+            gap = scores[group[0]] - scores[place]
+            if gap <= _EQUAL or (gap <= slack[place] and restates(group[0], place)):
+                group.append(place)
+                break
+        else:
+            peers.append([place])
+    alike = [np.array(group) for peers in groups.values() for group in peers if len(group) > 1]
+    observed = scorer.table.observed.values
+    return [group[np.lexsort((rows[group], observed[rows[group]]))[::-1]] for group in alike]
+
+
+def _differ_in_value(one: list[str], other: list[str]) -> bool:
+    """Whether two sentences open alike and then differ in one stretch, with most of the shorter shared."""
+    opening = len(commonprefix([one, other]))
+    ending = len(commonprefix([one[opening:][::-1], other[opening:][::-1]]))
+    return opening >= 2 and 2 * (opening + ending) >= min(len(one), len(other))

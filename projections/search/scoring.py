@@ -1,0 +1,146 @@
+"""How well an observation answers a question. Scores are on the scale of a cosine."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from accord.memory.times import to_micros
+from accord.projections.search.columns import Column, Floats, Mask, Rows
+from accord.projections.search.keywords import Keywords, Trait
+from accord.projections.search.question import Question
+from accord.projections.search.signals import Signal
+from accord.projections.search.table import NONE, Table
+from accord.projections.search.vectors import Vectors
+
+Scores = NDArray[np.floating[Any]]
+
+WORDS = 0.4  # For a term that no other note has.
+_NEARBY_WORD = 0.6  # The share of that for a term within two notes in the session.
+_NEIGHBOUR, _ANSWER = 0.2, 0.5  # How far a note moves up to a better neighbour, or to a question before it.
+_AGENT, _PERIOD, _DATED = 0.2, 0.3, 0.15
+_LENGTH, _ONLY_ASKS = 0.07, 0.05
+_DAY = 86_400e6
+_DAYS_EARLY, _DAYS_LATE = 1.5, 7  # Things are reported after they happen more often than before.
+
+_COVERAGE = 0.4  # What having all of the question's words adds to the evidence of relevance.
+
+
+@dataclass(frozen=True, slots=True)
+class Scored:
+    scores: Scores
+    evidence: Scores
+    """That the row is about the question at all."""
+    matches: Mask
+    """For each row, which of the scorer's `terms` it has."""
+
+
+class Scorer:
+    def __init__(
+        self,
+        table: Table,
+        keywords: Keywords,
+        vectors: Vectors,
+        question: Question,
+        allowed: Mask,
+        signals: Collection[Signal],
+    ) -> None:
+        self.table, self.keywords, self.vectors = table, keywords, vectors
+        self.question, self.allowed, self.signals = question, allowed, signals
+        self.terms = [term for term in question.weights if keywords.postings.count(term)]
+        self.weights = np.array([question.weights[term] * ("words" in signals) for term in self.terms])
+        self.whole = sum(question.weights[term] for term in question.topic or question.weights) or 1
+
+    def __call__(self, rows: Rows) -> Scored:
+        around = self.around(rows)
+        involved, places = np.unique(around, return_inverse=True)
+        places = places.reshape(around.shape)
+        matches = self.matches(involved)
+        coverage = self.coverage(matches)
+        cosines = self.meaning(self.question.vector, involved)
+        # Until a note is embedded, its words stand in for its meaning.
+        cosines = np.where(np.isnan(cosines), 0.7 * np.sqrt(coverage), cosines)
+        brevity = self.keywords.brevity(involved)
+        direct = cosines + WORDS * brevity * (matches @ self.weights)
+        evidence = cosines + _COVERAGE * coverage
+
+        own, before, after = places[:3]
+        nearby = (matches[places].any(axis=0) & ~matches[own]) @ self.weights
+        scores = direct[own] + WORDS * _NEARBY_WORD * brevity[own] * nearby
+        answers = self.keywords.have(Trait.ASKS, around[1])
+        scores += np.where(answers, _ANSWER, _NEIGHBOUR) * np.maximum(direct[before] - scores, 0)
+        scores += _NEIGHBOUR * np.maximum(direct[after] - scores, 0)
+        evidence = np.maximum(evidence[own], answers * _ANSWER * evidence[before])
+        if not self.question.topic and (named := self.named(rows)) is not None:
+            evidence = np.maximum(evidence, named)
+        return Scored(scores + self._priors(rows), evidence, matches[own])
+
+    def around(self, rows: Rows) -> Rows:
+        """The rows, then those one before, one after, two before and two after; itself where there is none."""
+        if "context" not in self.signals:
+            return np.stack([rows] * 3)
+
+        def step(start: Rows, links: Column) -> Rows:
+            linked = links.values[start]
+            return np.where((linked != NONE) & self.allowed[linked], linked, start)
+
+        before, after = step(rows, self.table.previous), step(rows, self.table.next)
+        return np.stack(
+            [rows, before, after, step(before, self.table.previous), step(after, self.table.next)]
+        )
+
+    def matches(self, rows: Rows) -> Mask:
+        found = np.empty((len(rows), len(self.terms)), np.bool_)
+        for place, term in enumerate(self.terms):
+            found[:, place] = self.keywords.postings.has(term, rows)
+        return found
+
+    def coverage(self, matches: Mask) -> Scores:
+        """The share of the question's words, by rarity."""
+        share: Scores = np.minimum(matches @ self.weights / self.whole, 1)
+        return share
+
+    def meaning(self, vector: Floats, rows: Rows) -> Scores:
+        """Cosines, moved so that unrelated texts score 0 whatever the model."""
+        unrelated = self.question.unrelated
+        return (
+            (self.vectors.cosines(vector, rows) - unrelated) / (1 - unrelated) * ("meaning" in self.signals)
+        )
+
+    def named(self, rows: Rows | slice) -> Mask | None:
+        """Which rows are by the agents and from the times that the question names, if it names any."""
+        tests = []
+        if self.question.agents and "agent" in self.signals:
+            tests.append(self._by_named_agent(rows))
+        if self.question.periods and "time" in self.signals:
+            observed = self.table.observed.values[rows]
+            spans = [(to_micros(start), to_micros(end)) for start, end in self.question.periods]
+            tests.append(np.any([(observed >= start) & (observed < end) for start, end in spans], axis=0))
+        return np.logical_and.reduce(tests) if tests else None
+
+    def _by_named_agent(self, rows: Rows | slice) -> Mask:
+        agents = self.table.agents.column.values[rows]
+        return np.logical_or.reduce([agents == code for code in self.question.agents])  # type: ignore[no-any-return]
+
+    def _priors(self, rows: Rows) -> Scores:
+        question, keywords = self.question, self.keywords
+        priors = np.zeros(len(rows))
+        if "agent" in self.signals and question.agents:
+            priors += _AGENT * self._by_named_agent(rows)
+        if "time" in self.signals:
+            priors += _PERIOD * self._timeliness(rows)
+            priors += _DATED * question.asks_when * keywords.have(Trait.DATED, rows)
+        if "substance" in self.signals:
+            length = np.log((keywords.lengths.values[rows] + 1) / (keywords.mean_length + 1))
+            priors += _LENGTH * length.clip(-1, 0.7) - _ONLY_ASKS * keywords.have(Trait.ENDS_ASKING, rows)
+        return priors
+
+    def _timeliness(self, rows: Rows) -> Scores:
+        """1 within a period that the question names, fading on either side."""
+        observed, best = self.table.observed.values[rows], np.zeros(len(rows))
+        for start, end in self.question.periods:
+            early, late = (to_micros(start) - observed) / _DAY, (observed - to_micros(end)) / _DAY
+            best = np.maximum(best, np.exp(-np.maximum(early / _DAYS_EARLY, late / _DAYS_LATE).clip(0, 50)))
+        return best
