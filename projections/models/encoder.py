@@ -14,12 +14,13 @@ import numpy as np
 from accord.memory.errors import ModelError
 from accord.projections.models.cache import failing_as, prepared, quietly
 from accord.projections.models.hub import model_folder
-from accord.projections.models.network import GRAPH, TOKENIZER, Floats, Network
+from accord.projections.models.network import GRAPH, TOKENIZER, Floats, Network, unit
 
 if TYPE_CHECKING:
     from accord.projections.models.original import Original
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+_REMEDY = "Check ACCORD_EMBEDDING_MODEL, or delete the model's folder in Accord's cache."
 _SPARE_TOKENS = 8  # For special tokens, and for a word that splits differently at a window's edge.
 _WORTH_A_GPU = 128  # Fewer texts are done before torch has been imported.
 
@@ -28,6 +29,10 @@ class Encoder(Protocol):
     @property
     def name(self) -> str:
         """Vectors are comparable only if their encoders have the same name."""
+
+    @property
+    def unrelated(self) -> float:
+        """The cosine of texts that have nothing in common: near 0 for some models, 0.7 for others."""
 
     def encode(self, texts: Sequence[str]) -> list[Floats]:
         """For each text, a matrix with one unit row for each window of it."""
@@ -48,23 +53,31 @@ class SentenceEncoder:
         self._lock = threading.Lock()
         self._model: _Model | None = None
 
+    @property
+    def unrelated(self) -> float:
+        return self._loaded().unrelated
+
     def encode(self, texts: Sequence[str]) -> list[Floats]:
         return self._encode(texts, "document") if texts else []
 
     def encode_query(self, text: str) -> Floats:
-        return _unit(self._encode([text], "query")[0].mean(axis=0))
+        return unit(self._encode([text], "query")[0].mean(axis=0))
+
+    def _loaded(self) -> "_Model":
+        with self._lock, failing_as(f"Cannot load the model {self.name!r}", _REMEDY):
+            self._model = self._model or _Model(self.name)
+            return self._model
 
     def _encode(self, texts: Sequence[str], role: str) -> list[Floats]:
-        with failing_as(f"The model {self.name!r} failed", "Check ACCORD_EMBEDDING_MODEL and ACCORD_CACHE."):
-            with self._lock:
-                model = self._model = self._model or _Model(self.name)
+        model = self._loaded()
+        with failing_as(f"The model {self.name!r} failed", _REMEDY):
             windows = [model.windows(text, role) for text in texts]
             vectors = model.embed([window for text in windows for window in text], role)
         if not np.isfinite(vectors).all():
             raise ModelError(
                 f"The model {self.name!r} gave a vector that is not finite. Choose another model."
             )
-        return np.split(_unit(vectors), np.cumsum([len(text) for text in windows[:-1]], dtype=int))
+        return np.split(unit(vectors), np.cumsum([len(text) for text in windows[:-1]], dtype=int))
 
 
 class _Model:
@@ -72,12 +85,13 @@ class _Model:
         from tokenizers import Tokenizer
 
         self._name = name
-        folder = prepared(name, "encoder1", _prepare)
+        folder = prepared(name, "encoder2", _prepare)
         settings = json.loads((folder / "encoder.json").read_text())
         self._network = Network(folder) if (folder / GRAPH).exists() else None
         self._tokenizer = (
             self._network.tokenizer if self._network else Tokenizer.from_file(str(folder / TOKENIZER))
         )
+        self.unrelated: float = settings["unrelated"]
         self._prompts: dict[str, str] = settings["prompts"]
         self._room = {
             role: settings["window"] - len(self._tokenizer.encode(prompt, add_special_tokens=False))
@@ -122,11 +136,6 @@ def _prepare(source: Path, folder: Path) -> None:
     from accord.projections.models.original import prepare
 
     prepare(source, folder)
-
-
-def _unit(vectors: Floats) -> Floats:
-    unit: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
-    return unit
 
 
 _encoders: dict[str, Encoder] = {}

@@ -71,3 +71,8 @@ def _batches(encodings: list["Encoding"], shortest_first: list[int]) -> Iterator
             batch = []
         batch.append(encodings[row])
     yield batch
+
+
+def unit(vectors: Floats) -> Floats:
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return scaled

@@ -13,9 +13,19 @@ from tokenizers import Tokenizer
 from accord.memory.errors import ModelError, describe
 from accord.projections.models.cache import failing_as
 from accord.projections.models.export import PROBES, check_parity, export
-from accord.projections.models.network import GRAPH, TOKENIZER, Floats, Network
+from accord.projections.models.network import GRAPH, TOKENIZER, Floats, Network, unit
 
 _LONGEST_WINDOW = 512  # One vector blurs a longer text, whatever the model accepts.
+_STRANGERS = (
+    "The invoice was paid on Friday.",
+    "Which port does the proxy listen on?",
+    "Otters sleep holding hands.",
+    "She prefers window seats.",
+    "boiling point of nitrogen",
+    "The orchestra rehearses in the old chapel.",
+    "Who approved the new logo?",
+    "Rain is likely over the northern hills.",
+)
 
 
 class Original:
@@ -50,7 +60,13 @@ def prepare(source: Path, folder: Path) -> None:
         (folder / GRAPH).unlink(missing_ok=True)
         _plain_tokenizer(model.tokenizer).save(str(folder / TOKENIZER))
     window = int(min(model.max_seq_length or _LONGEST_WINDOW, _LONGEST_WINDOW))
-    (folder / "encoder.json").write_text(json.dumps({"window": window, "prompts": prompts}))
+    settings = {"window": window, "prompts": prompts, "unrelated": _unrelated(original)}
+    (folder / "encoder.json").write_text(json.dumps(settings))
+
+
+def _unrelated(original: Original) -> float:
+    queries, notes = (unit(original.embed(_STRANGERS, role)) for role in ("query", "document"))
+    return float((queries @ notes.T)[~np.eye(len(_STRANGERS), dtype=bool)].mean())
 
 
 def _plain_tokenizer(tokenizer: Any) -> Tokenizer:

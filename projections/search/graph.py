@@ -1,6 +1,6 @@
 """The entity graph: notes joined by the names that they share.
 
-It needs no storage of its own. The postings say which notes have a name's terms, and the text settles the rest.
+It stores nothing of its own. The postings say which notes have a name's terms, and the text settles the rest.
 """
 
 import re

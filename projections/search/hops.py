@@ -26,7 +26,7 @@ _NEARLY_BEST, _RARE = (
 )  # A path starts at a note that is nearly the best and has a rare word asked for.
 _LONGEST, _MOST_NAMES = 16, 4  # A note with more terms, or names, is no link between two things.
 _LATEST, _PER_NAME = 500, 5  # The notes scored for one name, and the notes followed.
-# A step keeps a share of its path's score: more if the note is about the name, and more as it fits the question.
+# A step keeps a share of its path's score: more if the note is about the name, or fits the question.
 _LINKED, _ABOUT, _MOST = 0.4, 0.3, 0.97
 _OLDER = 0.7  # The share left to a note that a newer one restates.
 

@@ -79,7 +79,7 @@ class Keywords:
         return math.log(notes / max(self.postings.count(term), 1)) / math.log(notes)
 
     def have(self, trait: Trait, rows: Rows) -> Mask:
-        return np.not_equal(self._traits.values[rows] & trait.value, 0)
+        return (self._traits.values.take(rows) & trait.value).astype(np.bool_)
 
     def end_on(self, phrase: str, rows: Rows) -> Mask:
         """Which rows end as `phrase` does: there it is the value, and the note is about something else."""
@@ -95,7 +95,7 @@ class Keywords:
     def brevity(self, rows: Rows) -> Floats:
         """BM25's factor for length: a match says less in a long note."""
         relative = np.minimum(self.lengths.values[rows] / self.mean_length, _LONGEST)
-        return np.reciprocal(1 + _LENGTH_PENALTY * (relative - 1), dtype=np.float32)
+        return np.asarray(1 / (1 + _LENGTH_PENALTY * (relative - 1)), np.float32)
 
     def sharing(self, row: int, observation: Observation, count: int, before: int) -> Rows:
         """Rows under `before` that share the most of the note's rarer terms, best first."""

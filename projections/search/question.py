@@ -12,7 +12,8 @@ from accord.projections.search.table import Table
 from accord.projections.search.terms import terms
 
 _WHEN = re.compile(
-    r"\W*(?:(?:since|until|in|on|at|for|by) )?(?:when|how long|(?:what|which) (?:year|month|day|date|time))\b",
+    r"\W*(?:(?:since|until|in|on|at|for|by) )?"
+    r"(?:when|how long|(?:what|which) (?:year|month|day|date|time))\b",
     re.IGNORECASE,
 )
 _WORD = re.compile(r"\w+(?:[-.:/@]\w+)*")

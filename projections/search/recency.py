@@ -1,7 +1,5 @@
 """Of two notes that answer alike, the newer leads, whether or not the judge has linked them."""
 
-from os.path import commonprefix
-
 import numpy as np
 
 from accord.projections.search.columns import Mask, Rows
@@ -40,6 +38,13 @@ def newest_first(scorer: Scorer, rows: Rows, scores: Scores, matches: Mask) -> l
 
 def _differ_in_value(one: list[str], other: list[str]) -> bool:
     """Whether two sentences open alike and then differ in one stretch, with most of the shorter shared."""
-    opening = len(commonprefix([one, other]))
-    ending = len(commonprefix([one[opening:][::-1], other[opening:][::-1]]))
+    opening = _shared_start(one, other)
+    ending = _shared_start(one[opening:][::-1], other[opening:][::-1])
     return opening >= 2 and 2 * (opening + ending) >= min(len(one), len(other))
+
+
+def _shared_start(one: list[str], other: list[str]) -> int:
+    differing = (
+        place for place, (ours, theirs) in enumerate(zip(one, other, strict=False)) if ours != theirs
+    )
+    return next(differing, min(len(one), len(other)))

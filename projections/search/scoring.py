@@ -78,7 +78,7 @@ class Scorer:
         return Scored(scores + self._priors(rows), evidence, matches[own])
 
     def around(self, rows: Rows) -> Rows:
-        """The rows, then those one before, one after, two before and two after; itself where there is none."""
+        """The rows, then those one before, one after, two before and two after; or the nearest to that."""
         if "context" not in self.signals:
             return np.stack([rows] * 3)
 

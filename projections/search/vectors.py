@@ -108,7 +108,8 @@ class Vectors:
 
         opposite, counts = ~self._sign(vector[None]), np.empty(len(signs), np.int32)
         pointers = faiss.swig_ptr(opposite), faiss.swig_ptr(signs.values)
-        faiss.hammings(*pointers, 1, len(signs), opposite.shape[1], faiss.swig_ptr(counts))  # type: ignore[attr-defined]
+        hammings = faiss.hammings  # type: ignore[attr-defined]
+        hammings(*pointers, 1, len(signs), opposite.shape[1], faiss.swig_ptr(counts))
         return counts
 
     def _dots(self, vector: Floats, slots: Rows) -> Floats:
