@@ -5,8 +5,10 @@ from typing import Any
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
     Dialect,
+    Float,
     Index,
     Integer,
     MetaData,
@@ -78,4 +80,15 @@ leases = namespaced(
     Column("holder", Text, nullable=False),
     Column("token", BigInteger, nullable=False),
     Column("expires_at", Micros, nullable=False),
+)
+
+# The health of consolidation. Not in the log, so that an idle store does not grow.
+passes = namespaced(
+    "passes",
+    Column("requested", BigInteger, nullable=False, server_default="0"),
+    Column("served", BigInteger, nullable=False, server_default="0"),
+    Column("finished_at", Micros),
+    Column("seconds", Float),
+    Column("error", Text),
+    Column("aborted", Boolean),
 )

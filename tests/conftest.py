@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 import accord
 from accord.memory.database import Database
 from accord.memory.log import Log
+from tests.fakes import HashEncoder, SlotJudge
 from tests.postgres import Postgres, find_programs
 
 settings.register_profile(
@@ -18,7 +19,7 @@ settings.load_profile("seeded")
 def postgres():
     if find_programs() is None:
         message = "PostgreSQL is not installed, so that half of the storage tests was skipped"
-        if os.environ.get("ACCORD_REQUIRE_POSTGRES"):
+        if os.environ.get("ACCORD_TEST_NO_SKIPS"):
             pytest.fail(message)
         pytest.skip(message)
     with Postgres() as server:
@@ -35,7 +36,7 @@ def db(request, tmp_path):
     """The location of a store that does not exist yet, on each database in turn."""
     if request.param == "sqlite":
         return str(tmp_path / "store.db")
-    return request.getfixturevalue("postgres").new_database()
+    return request.getfixturevalue("postgres").new_store()
 
 
 @pytest.fixture
@@ -49,3 +50,19 @@ def log(db):
 def store(db):
     with accord.connect(db) as store:
         yield store
+
+
+@pytest.fixture
+def encoder(monkeypatch):
+    """Stands in for the embedding model, where a test is about other logic or injects a fault."""
+    encoder = HashEncoder()
+    monkeypatch.setattr("accord.projections.models.encoder.load_encoder", lambda name=None: encoder)
+    return encoder
+
+
+@pytest.fixture
+def judge(monkeypatch, encoder):
+    """Stands in for the judge's models, likewise."""
+    judge = SlotJudge()
+    monkeypatch.setattr("accord.consolidator.judge.Judge", lambda: judge, raising=False)
+    return judge

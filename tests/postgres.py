@@ -54,11 +54,15 @@ class Postgres:
     def url(self, database):
         return f"postgresql://accord@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self):
+    def new_store(self):
+        """A schema of its own, which is far quicker to make and remove than a database."""
         name = f"store_{next(self._names)}"
+        self.execute(f"CREATE SCHEMA {name}")
+        return f"{self.url('postgres')}?options=-csearch_path%3D{name}"
+
+    def execute(self, statement):
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return self.url(name)
+            connection.execute(statement)
 
     def _run(self, program, *arguments):
         command = [self.programs / program, *arguments]

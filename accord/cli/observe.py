@@ -1,0 +1,69 @@
+import sys
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from accord.cli.options import Agent, AsJson, Db, Namespace, parse_json, time_option
+from accord.cli.output import print_json, say
+from accord.memory.errors import InvalidInput
+from accord.memory.inputs import MAX_TEXT_BYTES
+from accord.memory.observations import Claim
+from accord.store import connect
+
+verbs = Typer()
+
+
+@verbs.command()
+def observe(
+    text: Annotated[str, Argument(help="The note, or - to read it from standard input.")],
+    agent: Agent,
+    session: Annotated[str | None, Option(help="The run or conversation.")] = None,
+    observed_at: Annotated[str | None, time_option("When it was seen, if not now.")] = None,
+    expires_at: Annotated[str | None, time_option("When a passing fact ends.")] = None,
+    claim: Annotated[
+        tuple[str, str, str] | None, Option(metavar="SUBJECT ATTRIBUTE VALUE", help="The note's structure.")
+    ] = None,
+    many: Annotated[bool, Option("--many", help="The claim's attribute takes several values.")] = False,
+    tag: Annotated[list[str] | None, Option(help="Repeat for several.")] = None,
+    metadata: Annotated[str | None, Option(metavar="JSON", help="An object to filter on later.")] = None,
+    confidence: Annotated[float | None, Option(help="The agent's own, from 0 to 1.")] = None,
+    derived_from: Annotated[
+        list[str] | None, Option(metavar="ID", help="A memory that this only repeats.")
+    ] = None,
+    key: Annotated[str | None, Option(help="Makes a retry safe.")] = None,
+    db: Db = None,
+    namespace: Namespace = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Append a note to the log, and print its id."""
+    if many and not claim:
+        raise InvalidInput("--many describes a claim; add --claim SUBJECT ATTRIBUTE VALUE")
+    with connect(db, namespace=namespace) as store:
+        seen = store.observe(
+            _standard_input() if text == "-" else text,
+            agent=agent,
+            session=session,
+            observed_at=observed_at,
+            expires_at=expires_at,
+            claim=Claim(*claim, many=many) if claim else None,
+            tags=tag,
+            metadata=parse_json("--metadata", metadata),
+            confidence=confidence,
+            derived_from=derived_from,
+            key=key,
+        )
+    if as_json:
+        print_json(seen)
+    else:
+        say(seen.id)
+
+
+def _standard_input() -> str:
+    # A byte-order mark and the last line ending do not count.
+    data = sys.stdin.buffer.read(MAX_TEXT_BYTES + 8)
+    if len(data) == MAX_TEXT_BYTES + 8:
+        raise InvalidInput(f"text is longer than {MAX_TEXT_BYTES:,} bytes; split it")
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n").removesuffix("\n")
+    except UnicodeDecodeError:
+        raise InvalidInput("standard input is not UTF-8; convert it") from None

@@ -1,0 +1,119 @@
+"""The one synchronous core. Every other interface translates to it."""
+
+import atexit
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import timedelta
+from itertools import chain
+from typing import Any, Self, Unpack
+
+from accord.consolidator.report import Report
+from accord.memory import observing
+from accord.memory.database import Database
+from accord.memory.decisions import Status
+from accord.memory.engines import Location, locate
+from accord.memory.events import Event
+from accord.memory.inputs import Duration, Input, Name, checked
+from accord.memory.log import Log
+from accord.memory.observations import Observation
+from accord.options import ObserveOptions, RecallOptions
+from accord.parts import Parts
+from accord.projections.backlog import BACKLOG
+from accord.projections.belief.memories import Memory
+from accord.projections.belief.view import BELIEFS
+from accord.projections.projector import Projector
+from accord.projections.queries import Listing, Query
+from accord.projections.verification import Verification, verify
+from accord.status import StoreStatus, read_status
+
+VIEWS = (BELIEFS, BACKLOG)
+
+
+class _Options(Input):
+    namespace: Name = "default"
+    consolidate_every: Duration | None = None
+
+
+def connect(
+    db: Location | None = None,
+    *,
+    namespace: str = "default",
+    consolidate_every: timedelta | float | str | None = None,
+    create: bool = True,
+) -> "Store":
+    """Open the store at a path or a postgresql:// URL: by default ACCORD_DB, then the user's data folder.
+
+    `consolidate_every`, such as "30s", consolidates in the background until the store is closed.
+    """
+    options = checked(_Options, {"namespace": namespace, "consolidate_every": consolidate_every})
+    return Store(Log(Database(locate(db), create=create), options.namespace), options.consolidate_every)
+
+
+class Store:
+    """One namespace of a shared memory. Threads may share it."""
+
+    def __init__(self, log: Log, consolidate_every: timedelta | None = None) -> None:
+        self.namespace = log.namespace
+        self._log = log
+        self._own_parts = Parts(log)
+        if consolidate_every:
+            from accord.consolidator.schedule import Schedule
+
+            self._parts.schedule = Schedule(self._parts.runner, consolidate_every)
+            atexit.register(self.close)
+
+    def observe(self, text: str, **fields: Unpack[ObserveOptions]) -> Observation:
+        """Append a note by `agent`. It is on disk on return. `key` makes a retry safe."""
+        row = checked(observing.NewObservation, {"text": text, **fields})
+        return observing.observe(self._log, [row])[0]
+
+    def observe_many(self, rows: Iterable[Mapping[str, Any]]) -> list[Observation]:
+        """Append dicts with `observe`'s names, all or none."""
+        return observing.observe(self._log, observing.check_rows(rows))
+
+    def consolidate(self) -> Report:
+        """Catch up with the log. If another process holds the lease, wait for it to do so."""
+        return self._parts.runner.consolidate()
+
+    def recall(self, query: str, **options: Unpack[RecallOptions]) -> list[Memory]:
+        """The memories that answer a query, best first, consolidated or not."""
+        asked = checked(Query, {"query": query, **options})
+        return self._parts.recall()(asked)
+
+    def memories(self, status: Status | Sequence[Status] | None = None) -> Iterator[Memory]:
+        """Every memory, or those with a status."""
+        return self._parts.reader().memories(checked(Listing, {"status": status}).status)
+
+    def events(self, after: int = 0) -> Iterator[Event]:
+        """The log in order, from a position to its present end."""
+        return chain.from_iterable(self._log.pages(checked(Listing, {"after": after}).after))
+
+    def status(self) -> StoreStatus:
+        return read_status(self._log)
+
+    def rebuild(self) -> None:
+        """Drop the views and replay them from the log. No model runs."""
+        for view in VIEWS:
+            Projector(self._log, view).rebuild()
+
+    def verify(self) -> Verification:
+        """Check the log, and compare the views with a replay of it."""
+        return verify(self._log, VIEWS)
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        self._parts.stop()
+        self._log.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def _parts(self) -> Parts:
+        # A forked child has none of its parent's threads, so it cannot use their locks or their lease.
+        if self._own_parts.pid != os.getpid():
+            self._own_parts = Parts(self._log)
+        return self._own_parts

@@ -1,0 +1,130 @@
+"""Decides whether this process may run a pass, runs it, and records how it went."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from accord.consolidator.health import Health, read_health, record_pass, request_pass
+from accord.consolidator.report import Report, report_since
+from accord.consolidator.tenure import Stopped, Tenure
+from accord.memory.errors import ConsolidationFailed, DatabaseError, LeaseHeld, LeaseLost, describe
+from accord.memory.log import Log
+from accord.memory.progress import announce
+
+if TYPE_CHECKING:
+    from accord.consolidator.passes import Passes
+
+_POLL_SECONDS = 0.2
+_WAITING = "Waiting for the consolidator that holds the lease"
+
+
+class Runner:
+    def __init__(self, log: Log, passes: Callable[[], "Passes"]) -> None:
+        """`passes` is first called once the lease is held, so that only the holder loads models."""
+        self._log = log
+        self._passes = passes
+        self._tenure: Tenure | None = None
+        self._turn = threading.Lock()
+        self._stopping = threading.Event()
+
+    def consolidate(self) -> Report:
+        """Catch up with the log, here or by waiting for whoever holds the lease."""
+        began, head = time.monotonic(), self._head()
+        ticket = None
+        try:
+            while (health := self._served(ticket) or self._try_pass(keep_lease=False)) is None:
+                ticket = ticket or request_pass(self._log)
+                announce(_WAITING, 0, None)
+                if self._stopping.wait(_POLL_SECONDS):
+                    raise Stopped
+        except Stopped:
+            raise ConsolidationFailed("the store was closed during the pass; its progress is kept") from None
+        if ticket:
+            announce(_WAITING, 1, 1)
+        if health.aborted:
+            raise ConsolidationFailed(f"the pass failed in the process that holds the lease: {health.error}")
+        return report_since(self._log, head, time.monotonic() - began, health.error)
+
+    def scheduled_pass(self) -> Report | None:
+        """Run a pass and keep the lease. None if another holds it, or the store is closing."""
+        began, head = time.monotonic(), self._head()
+        with suppress(Stopped):
+            if health := self._try_pass(keep_lease=True):
+                return report_since(self._log, head, time.monotonic() - began, health.error)
+        return None
+
+    def is_wanted(self) -> bool:
+        """Whether someone waits for a pass that only this process can run."""
+        return self._tenure is not None and (health := self._health()).requested > health.served
+
+    def stop(self) -> None:
+        """End a running pass at its next observation, and give up the lease."""
+        self._stopping.set()
+        with self._turn:
+            self._release()
+
+    def _served(self, ticket: int | None) -> Health | None:
+        return health if ticket and (health := self._health()).served >= ticket else None
+
+    def _try_pass(self, *, keep_lease: bool) -> Health | None:
+        with self._turn:
+            if self._stopping.is_set():
+                raise Stopped
+            keep_lease = keep_lease or self._tenure is not None
+            try:
+                self._tenure = self._tenure or Tenure(self._log, self._stopping)
+                self._run(self._tenure)
+            except (LeaseHeld, LeaseLost):
+                self._release()
+                return None
+            except BaseException:
+                # Another process may do better.
+                self._release()
+                raise
+            health = self._health()
+            if not keep_lease:
+                self._release()
+            return health
+
+    def _run(self, tenure: Tenure) -> None:
+        began, requested = time.monotonic(), self._health().requested
+
+        def record(error: str | None, aborted: bool = False) -> None:
+            with tenure.writing() as connection:
+                record_pass(self._log, connection, requested, time.monotonic() - began, error, aborted)
+
+        try:
+            faults = self._passes().run(tenure)
+        except Exception as error:
+            # Where even this cannot be written, the first error is the one to report.
+            with suppress(DatabaseError, LeaseLost):
+                record(describe(error), aborted=True)
+            raise
+        record(_summary(faults))
+
+    def _release(self) -> None:
+        tenure, self._tenure = self._tenure, None
+        # Out of the database's reach, the lease runs out by itself.
+        with suppress(DatabaseError):
+            if tenure:
+                tenure.lease.release()
+
+    def _health(self) -> Health:
+        with self._log.database.read() as connection:
+            return read_health(self._log, connection)
+
+    def _head(self) -> int:
+        with self._log.database.read() as connection:
+            return self._log.head(connection)
+
+
+def _summary(faults: dict[int, Exception]) -> str | None:
+    if not faults:
+        return None
+    position, error = next(iter(faults.items()))
+    return (
+        f"a model failed on {len(faults)} observation(s), which the next pass tries again; "
+        f"at position {position}: {describe(error)}"
+    )

@@ -1,0 +1,128 @@
+"""Observations and the decisions about them, held in memory."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import permutations
+from typing import NamedTuple
+
+from accord.memory.observations import Observation
+from accord.projections.belief.view import Link
+from accord.projections.text import claim_key
+
+
+class Report(NamedTuple):
+    """An observation's word for a statement. Reports sort by time, then by position."""
+
+    at: datetime
+    position: int
+    statement: int
+    observation: Observation
+    backs: bool = False
+    """The observation belongs to a fuller statement, and only lends its support to this one."""
+
+
+class _Claim(NamedTuple):
+    topic: str
+    value: str
+    many: bool
+
+
+class Evidence:
+    def __init__(self) -> None:
+        self.observations: dict[int, Observation] = {}
+        self.statement_of: dict[int, int] = {}
+        self.members: dict[int, list[int]] = defaultdict(list)
+        self.question_of: dict[int, int] = {}
+        """By statement. A question is the statements that conflicts connect, named by one of them."""
+        self.statements: dict[int, list[int]] = defaultdict(list)
+        self.links: dict[int, dict[int, Link]] = defaultdict(dict)
+        """By statement, then by the other statement."""
+        self.fuller: dict[int, set[int]] = defaultdict(set)
+        """By statement, the observations that say as much and more."""
+        self.shorter: dict[int, set[int]] = defaultdict(set)
+        self.retracted: dict[int, tuple[int, int | None]] = {}
+        """The retraction's position, and an observation that stayed in the memory."""
+        self.overruled: dict[int, tuple[int, int]] = {}
+        """The resolution's position, and the observation that won."""
+        self._claims: dict[int, _Claim] = {}
+        self._topics: dict[str, int] = {}
+
+    def place(self, position: int, statement: int) -> None:
+        if statement not in self.question_of:
+            self.question_of[statement] = statement
+            self.statements[statement].append(statement)
+        if position in self.statement_of:
+            return
+        self.statement_of[position] = statement
+        self.members[statement].append(position)
+        if (seen := self.observations.get(position)) and seen.claim:
+            known = self._claims.get(statement) or _Claim(*claim_key(seen.claim), many=False)
+            self._claims[statement] = known._replace(many=known.many or seen.claim.many)
+            if not seen.claim.many:
+                self._join(statement, self._topics.setdefault(known.topic, statement))
+
+    def link(self, link: Link) -> None:
+        own = self.statement_of[link.observation]
+        if link.relation == "shorter":
+            self.fuller[own].add(link.other)
+        elif link.relation == "fuller":
+            self.shorter[own].add(link.other)
+        elif (other := self.statement_of[link.other]) != own:
+            known = self.links[own].get(other)
+            if known is None or known.relation == "unrelated":
+                self.links[own][other] = link
+            if link.relation == "conflict":
+                self._join(own, other)
+
+    def face(self, statement: int) -> Observation | None:
+        """The observation that newcomers are compared with, so that merges cannot chain."""
+        candidates = (self.observations.get(position) for position in (statement, *self.members[statement]))
+        return next(filter(None, candidates), None)
+
+    def has_claim(self, statement: int) -> bool:
+        return statement in self._claims
+
+    def settled(self, statement: int, other: int) -> bool:
+        """Whether it is known how the two relate."""
+        return other in self.links[statement] or (statement in self._claims and other in self._claims)
+
+    def conflict(self, statement: int, other: int) -> Link | None:
+        """How `other` contradicts `statement`, if it does."""
+        if (own := self._claims.get(statement)) and (rival := self._claims.get(other)):
+            differ = own.topic == rival.topic and own.value != rival.value and not (own.many or rival.many)
+            return Link(statement, other, "conflict", sure=True) if differ else None
+        link = self.links[statement].get(other)
+        return link if link and link.relation == "conflict" else None
+
+    def counts(self, position: int) -> bool:
+        return position in self.observations and position not in self.retracted
+
+    def reports(self, question: int) -> Iterator[Report]:
+        for statement in self.statements[question]:
+            fuller = {self.statement_of.get(position) for position in self.fuller[statement]} - {statement}
+            for source in (statement, *filter(None, fuller)):
+                for position in filter(self.counts, self.members[source]):
+                    seen = self.observations[position]
+                    yield Report(seen.observed_at, position, statement, seen, backs=source != statement)
+
+    def bridge(self, question: int) -> None:
+        """Values that were only compared through a withdrawn one still conflict with each other."""
+        for statement in self.statements[question]:
+            if all(map(self.counts, self.members[statement])):
+                continue
+            outright = [other for other in self.links[statement] if self._outright(statement, other)]
+            for own, other in permutations(outright, 2):
+                self.links[own].setdefault(other, Link(own, other, "conflict", sure=True))
+
+    def _outright(self, statement: int, other: int) -> bool:
+        sides = (self.conflict(statement, other), self.conflict(other, statement))
+        return all(link and link.sure and link.span_start is None for link in sides)
+
+    def _join(self, statement: int, other: int) -> None:
+        questions = {self.question_of[statement], self.question_of[other]}
+        if len(questions) > 1:
+            small, large = sorted(questions, key=lambda question: len(self.statements[question]))
+            for moved in self.statements.pop(small):
+                self.question_of[moved] = large
+                self.statements[large].append(moved)

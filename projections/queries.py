@@ -1,0 +1,34 @@
+"""The arguments of reads."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from accord.memory.decisions import Status
+from accord.memory.inputs import Input, Instant, Name, Probability, Text
+from accord.projections.belief.memories import RECALLED
+
+MAX_K = 10_000
+
+_listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Statuses = Annotated[frozenset[Status], _listed]
+
+
+class Query(Input):
+    query: Text
+    k: int = Field(10, strict=True, ge=1, le=MAX_K)
+    as_of: Instant | None = None
+    known_at: Instant | None = None
+    since: Instant | None = None
+    until: Instant | None = None
+    agent: Name | None = None
+    session: Name | None = None
+    tags: Annotated[list[Name], _listed] | None = None
+    status: Statuses = RECALLED
+    where: dict[str, Any] | None = None
+    min_confidence: Probability = 0
+
+
+class Listing(Input):
+    status: Statuses | None = None
+    after: int = Field(0, strict=True, ge=0, lt=2**63)

@@ -1,0 +1,56 @@
+"""The way into beliefs for everything that reads them."""
+
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+from accord.memory.decisions import Status
+from accord.memory.log import Log
+from accord.memory.observing import OBSERVED
+from accord.memory.schema import events
+from accord.projections.belief.beliefs import Beliefs, founder
+from accord.projections.belief.ledger import Ledger
+from accord.projections.belief.memories import Memory
+from accord.projections.belief.view import BELIEFS
+from accord.projections.projector import Projector
+
+
+class Reader:
+    def __init__(self, log: Log) -> None:
+        self.log = log
+        self.projector = Projector(log, BELIEFS)
+        self._ledger = Ledger(self.projector, 0)
+        self._lock = threading.RLock()
+
+    @contextmanager
+    def beliefs(self, as_of: datetime | None = None, known_at: datetime | None = None) -> Iterator[Beliefs]:
+        """What was true at `as_of`, by what the store knew at `known_at`. Both default to the present."""
+        with self._lock:
+            with self.projector.reading() as (connection, checkpoint):
+                known = self.log.position_at(connection, known_at) if known_at else checkpoint.revision
+            if known < checkpoint.revision:
+                ledger = Ledger(self.projector, known)
+            else:
+                ledger = self._ledger = self._ledger.renewed(checkpoint.revision)
+            yield Beliefs(ledger, as_of, known_at)
+
+    def memories(self, statuses: Collection[Status] | None) -> Iterator[Memory]:
+        """Every memory as it stood when the reading began, the first made first."""
+        with self.projector.reading() as (connection, checkpoint):
+            head = self.log.head(connection)
+        ledger = Ledger(self.projector, checkpoint.revision)
+        for page in self.log.pages(0, events.c.type == OBSERVED, events.c.position <= head):
+            ledger = ledger.renewed(checkpoint.revision)
+            ledger.load(event.position for event in page)
+            beliefs = Beliefs(ledger)
+            founders: dict[object, int] = {}
+            for event in page:
+                if (episode := beliefs.episode(event.position)) is None:
+                    continue
+                if episode not in founders:
+                    founders[episode] = founder(episode).position
+                if founders[episode] == event.position and (
+                    not statuses or beliefs.status(episode) in statuses
+                ):
+                    yield beliefs.memory(episode)

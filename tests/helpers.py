@@ -1,0 +1,37 @@
+import subprocess
+import sys
+import time
+from datetime import UTC, datetime, timedelta
+
+START = datetime(2026, 1, 1, tzinfo=UTC)
+
+
+def at(**offset):
+    return START + timedelta(**offset)
+
+
+def statuses(store):
+    """(text, status) of every memory, in the order in which they held."""
+    return [(memory.text, memory.status) for memory in sorted(store.memories(), key=lambda m: m.valid_from)]
+
+
+def memory(store, text):
+    (found,) = (memory for memory in store.memories() if memory.text == text)
+    return found
+
+
+def texts(memories):
+    return [memory.text for memory in memories]
+
+
+def python(program, *arguments, **options):
+    """Start a Python program in a process of its own."""
+    return subprocess.Popen([sys.executable, "-c", program, *map(str, arguments)], text=True, **options)
+
+
+def eventually(condition, seconds=120):
+    """Wait for background work. The limit only ends a test that would hang."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

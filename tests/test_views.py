@@ -1,0 +1,78 @@
+import random
+
+import pytest
+
+import accord
+from accord.projections import projector
+from accord.projections.backlog import BACKLOG
+from accord.projections.belief.view import BELIEFS
+from accord.projections.projector import Checkpoint, move_checkpoint
+from accord.projections.tables import placements
+from tests.histories import live_a_history
+
+pytestmark = pytest.mark.usefixtures("judge")
+
+
+def rows(log):
+    with log.database.read() as connection:
+        tables = (*BELIEFS.tables, *BACKLOG.tables)
+        return {table.name: set(connection.execute(table.select())) for table in tables}
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_rebuilt_views_equal_the_live_ones(db, log, store, judge, encoder, monkeypatch, seed):
+    rng = random.Random(seed)
+    live_a_history(store, rng)
+    memories = list(store.memories())
+    assert store.verify()
+    live = rows(log)
+
+    judge.before = encoder.before = lambda _: pytest.fail("a replay must not need a model")
+    page = rng.randint(2, 30)
+    for module in (projector, accord.memory.log):
+        monkeypatch.setattr(module, "PAGE", page)
+    store.rebuild()
+
+    assert rows(log) == live
+    with accord.connect(db) as reopened:
+        assert list(reopened.memories()) == memories
+
+
+def test_verify_finds_a_damaged_view_and_rebuild_mends_it(log, store):
+    store.observe_many({"text": f"slot {n} is set", "agent": "a"} for n in range(3))
+    store.consolidate()
+    with log.database.write() as connection:
+        connection.execute(placements.update().where(placements.c.observation == 2).values(statement=1))
+    assert store.verify().problems == ["accord_placements differs from a replay of the log; rebuild it"]
+    store.rebuild()
+    assert store.verify()
+    assert len(list(store.memories())) == 3
+
+
+def test_verify_finds_a_lost_payload_and_a_lost_event(log, store):
+    store.observe_many({"text": "note", "agent": "a"} for _ in range(3))
+    with log.database.write() as connection:
+        connection.exec_driver_sql("DELETE FROM accord_payloads WHERE position = 2")
+        connection.exec_driver_sql("UPDATE accord_heads SET position = 5")
+    lost_payload, lost_events = store.verify().problems
+    assert "event 2 has lost its payload" in lost_payload
+    assert "events 4 to 5 are missing" in lost_events
+
+
+def test_a_checkpoint_moves_only_from_where_it_was_read(log):
+    with log.database.write() as connection:
+        moves = [(0, 5), (0, 7), (5, 7)]
+        won = [move_checkpoint(log, connection, "v", Checkpoint(old), Checkpoint(new)) for old, new in moves]
+    assert won == [True, False, True]
+
+
+def test_a_reader_finishes_an_interrupted_rebuild(db, store, monkeypatch):
+    store.observe_many({"text": f"pool size is {n}", "agent": "a"} for n in range(3))
+    store.consolidate()
+    before = list(store.memories())
+    with monkeypatch.context() as patch:
+        patch.setattr(projector.Projector, "fold", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            store.rebuild()
+    with accord.connect(db) as other:
+        assert list(other.memories()) == before
