@@ -13,7 +13,8 @@ def newest_first(scorer: Scorer, rows: Rows, scores: Scores, matches: Mask) -> l
     """Groups of places in `rows`, which is best first, that answer alike. Each group is newest first."""
     if "recency" not in scorer.signals:
         return []
-    slack = _EQUAL + _RESTATED * scorer.coverage(matches)
+    slack = _EQUAL + _RESTATED * scorer.coverage(matches) ** 2
+    focus = scorer.focus(rows).round(1).tolist()
     words: dict[int, list[str]] = {}
 
     def restates(one: int, other: int) -> bool:
@@ -21,9 +22,9 @@ def newest_first(scorer: Scorer, rows: Rows, scores: Scores, matches: Mask) -> l
             words[place] = scorer.table.text(rows[place]).casefold().rstrip(". ").split()
         return _differ_in_value(words[one], words[other])
 
-    groups: dict[bytes, list[list[int]]] = {}
+    groups: dict[tuple[bytes, float], list[list[int]]] = {}
     for place, matched in enumerate(matches):
-        peers = groups.setdefault(matched.tobytes(), [])
+        peers = groups.setdefault((matched.tobytes(), focus[place]), [])
         for group in peers:
             gap = scores[group[0]] - scores[place]
             if gap <= _EQUAL or (gap <= slack[place] and restates(group[0], place)):

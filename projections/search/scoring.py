@@ -122,16 +122,21 @@ class Scorer:
 
     def _by_named_agent(self, rows: Rows | slice) -> Mask:
         agents = self.table.agents.column.values[rows]
-        return np.logical_or.reduce([agents == code for code in self.question.agents])  # type: ignore[no-any-return]
+        return np.isin(agents, self.question.agents, kind="sort")
+
+    def focus(self, rows: Rows) -> Scores:
+        """The credit for being by an agent, or from a time, that the question names."""
+        credit = np.zeros(len(rows))
+        if "agent" in self.signals and self.question.agents:
+            credit += _AGENT * self._by_named_agent(rows)
+        if "time" in self.signals:
+            credit += _PERIOD * self._timeliness(rows)
+        return credit
 
     def _priors(self, rows: Rows) -> Scores:
-        question, keywords = self.question, self.keywords
-        priors = np.zeros(len(rows))
-        if "agent" in self.signals and question.agents:
-            priors += _AGENT * self._by_named_agent(rows)
-        if "time" in self.signals:
-            priors += _PERIOD * self._timeliness(rows)
-            priors += _DATED * question.asks_when * keywords.have(Trait.DATED, rows)
+        keywords, priors = self.keywords, self.focus(rows)
+        if "time" in self.signals and self.question.asks_when:
+            priors += _DATED * keywords.have(Trait.DATED, rows)
         if "substance" in self.signals:
             length = np.log((keywords.lengths.values[rows] + 1) / (keywords.mean_length + 1))
             priors += _LENGTH * length.clip(-1, 0.7) - _ONLY_ASKS * keywords.have(Trait.ENDS_ASKING, rows)

@@ -19,7 +19,7 @@ class Vectors:
     def __init__(self, exact_up_to: int = EXACT_UP_TO) -> None:
         self._exact_up_to = exact_up_to
         self._first, self.sizes = Column(np.int32), Column(np.int32)  # By row.
-        self._owners, self._scales = Column(np.intp), Column(np.float32)  # By slot; scale 0 marks a free one.
+        self._owners, self._scales = Column(np.intp), Column(np.float32)  # By slot.
         self._values = Column(np.float32, 0)
         self._signs: Column | None = None
         self._centre = np.zeros(0, np.float32)
@@ -57,7 +57,7 @@ class Vectors:
 
     def of(self, row: int) -> Floats:
         slots = self._slots(row)
-        matrix: Floats = self._values.values[slots] * self._scales.values[slots, None]
+        matrix: Floats = self._values.values[slots] * self._scales.values[slots, None] + self._centre
         return matrix
 
     def cosines(self, vector: Floats, rows: Rows) -> Floats:
@@ -118,6 +118,7 @@ class Vectors:
             block = self._values.values.take(slots[start : start + _BLOCK], axis=0)
             dots[start : start + _BLOCK] = np.einsum("ij,j->i", block.astype(np.float32, copy=False), vector)
         dots *= self._scales.values[slots]
+        dots += self._centre @ vector
         return dots
 
     def _append(self, vectors: Floats) -> None:
@@ -125,14 +126,15 @@ class Vectors:
             self._values.extend(vectors)
             self._scales.extend(np.ones(len(vectors)))
             return
-        scales = np.abs(vectors).max(axis=1) / 127
-        self._values.extend(np.rint(vectors / np.maximum(scales, 1e-12)[:, None]))
+        offsets = vectors - self._centre
+        scales = np.abs(offsets).max(axis=1) / 127
+        self._values.extend(np.rint(offsets / np.maximum(scales, 1e-12)[:, None]))
         self._scales.extend(scales)
         self._signs.extend(self._sign(vectors))
 
     def _compress(self) -> None:
         exact = self._values.values
-        self._centre = exact.mean(axis=0)  # Signs tell most when half of them are set.
+        self._centre = exact.mean(axis=0)  # Around it, signs and bytes both tell most.
         self._values, self._scales = Column(np.int8, exact.shape[1]), Column(np.float32)
         self._signs = Column(np.uint8, self._sign(exact[:1]).shape[1])
         self._append(exact)
