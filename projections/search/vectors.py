@@ -3,31 +3,33 @@
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 
 from accord.memory.errors import ModelError
 from accord.projections.search.columns import Column, Floats, Mask, Rows, largest
+from accord.projections.search.signs import Signs
 
 EXACT_UP_TO = 20_000
-_SHORTLIST = 3_000
+FLOATS_UP_TO = 200_000  # Beyond it a number takes one byte, which moves a cosine by about 0.0005.
+_SHORTLIST, _SHORTLIST_SHARE = 1_000, 100
 _BLOCK = 512  # Rows widened to floats at a time: few enough to stay in the processor's cache.
 
 
 class Vectors:
     """A row of the table owns a run of slots, one for each window of its text."""
 
-    def __init__(self, exact_up_to: int = EXACT_UP_TO) -> None:
-        self._exact_up_to = exact_up_to
+    def __init__(self, exact_up_to: int = EXACT_UP_TO, floats_up_to: int = FLOATS_UP_TO) -> None:
+        self._exact_up_to, self._floats_up_to = exact_up_to, floats_up_to
         self._first, self.sizes = Column(np.int32), Column(np.int32)  # By row.
-        self._owners, self._scales = Column(np.intp), Column(np.float32)  # By slot.
+        self._owners, self._scales = Column(np.int32), Column(np.float32)  # By slot.
         self._values = Column(np.float32, 0)
-        self._signs: Column | None = None
+        self._signs: Signs | None = None
         self._centre = np.zeros(0, np.float32)
+        """Values are held as offsets from it, where signs and bytes both tell most."""
 
     @property
     def nbytes(self) -> int:
-        signs = self._signs.values.nbytes if self._signs else 0
-        return self._values.values.nbytes + signs + 12 * len(self._owners) + 8 * len(self.sizes)
+        signs = self._signs.nbytes if self._signs else 0
+        return self._values.values.nbytes + signs + 8 * len(self._owners) + 8 * len(self.sizes)
 
     def grow(self, rows: int) -> None:
         self._first.extend(np.zeros(rows))
@@ -45,15 +47,12 @@ class Vectors:
         self.sizes.values[rows] = sizes
         self._owners.extend(np.repeat(rows, sizes))
         stacked = np.concatenate(list(new.values()), dtype=np.float32)
-        self._append(stacked)
-        if self._signs is None and len(self._owners) > self._exact_up_to:
-            self._compress()
+        self._append(stacked - self._centre)
+        self._compress()
 
     def remove(self, row: int) -> None:
         slots = self._slots(row)
         self._values.values[slots] = self._scales.values[slots] = self.sizes.values[row] = 0
-        if self._signs:
-            self._signs.values[slots] = 0
 
     def of(self, row: int) -> Floats:
         slots = self._slots(row)
@@ -80,7 +79,7 @@ class Vectors:
         wanted = count
         while True:  # Several of the best windows may belong to one row.
             best = largest(dots, wanted, -2)
-            owners = self._owners.values[slots[best]]
+            owners = self._owners.values[slots[best]].astype(np.intp)
             order = np.lexsort((owners, dots[best]))[::-1]
             firsts = order[np.sort(np.unique(owners[order], return_index=True)[1])][:count]
             if len(firsts) == count or len(best) < wanted:
@@ -88,29 +87,17 @@ class Vectors:
             wanted *= 4
 
     def _scan(self, vector: Floats, count: int, allowed: Mask) -> tuple[Rows, Floats]:
-        usable = None if allowed.all() else allowed[self._owners.values]
+        usable = None if allowed.all() else allowed.take(self._owners.values)
         if self._signs is None:
             slots = np.arange(len(self._owners)) if usable is None else np.flatnonzero(usable)
             # BLAS would use threads, which spin afterwards and slow the next model call.
             return slots, np.einsum("ij,j->i", self._values.values, vector)[slots]
-        shortlist = max(_SHORTLIST, 4 * count)
-        if usable is not None and np.count_nonzero(usable) <= 4 * shortlist:
+        shortlist = max(_SHORTLIST, len(self._owners) // _SHORTLIST_SHARE, 4 * count)
+        if usable is not None and np.count_nonzero(usable) <= 3 * shortlist:
             slots = np.flatnonzero(usable)
         else:
-            agreement = self._agreement(vector, self._signs)
-            slots = largest(agreement if usable is None else agreement * usable, shortlist, 0)
-            slots.sort()
+            slots = self._signs.shortlist(vector - self._centre, shortlist, usable)
         return slots, self._dots(vector, slots)
-
-    def _agreement(self, vector: Floats, signs: Column) -> NDArray[np.int32]:
-        """How many of the vector's signs each slot shares: its Hamming distance from their opposite."""
-        import faiss
-
-        opposite, counts = ~self._sign(vector[None]), np.empty(len(signs), np.int32)
-        pointers = faiss.swig_ptr(opposite), faiss.swig_ptr(signs.values)
-        hammings = faiss.hammings  # type: ignore[attr-defined]
-        hammings(*pointers, 1, len(signs), opposite.shape[1], faiss.swig_ptr(counts))
-        return counts
 
     def _dots(self, vector: Floats, slots: Rows) -> Floats:
         dots = np.empty(len(slots), np.float32)
@@ -121,27 +108,31 @@ class Vectors:
         dots += self._centre @ vector
         return dots
 
-    def _append(self, vectors: Floats) -> None:
-        if self._signs is None:
-            self._values.extend(vectors)
-            self._scales.extend(np.ones(len(vectors)))
-            return
-        offsets = vectors - self._centre
-        scales = np.abs(offsets).max(axis=1) / 127
-        self._values.extend(np.rint(offsets / np.maximum(scales, 1e-12)[:, None]))
-        self._scales.extend(scales)
-        self._signs.extend(self._sign(vectors))
+    def _append(self, offsets: Floats) -> None:
+        if self._signs:
+            self._signs.extend(offsets)
+        self._store(offsets)
+
+    def _store(self, offsets: Floats) -> None:
+        if self._values.values.dtype == np.float32:
+            self._values.extend(offsets)
+            self._scales.extend(np.ones(len(offsets)))
+        else:
+            scales = np.abs(offsets).max(axis=1) / 127
+            self._values.extend(np.rint(offsets / np.maximum(scales, 1e-12)[:, None]))
+            self._scales.extend(scales)
 
     def _compress(self) -> None:
-        exact = self._values.values
-        self._centre = exact.mean(axis=0)  # Around it, signs and bytes both tell most.
-        self._values, self._scales = Column(np.int8, exact.shape[1]), Column(np.float32)
-        self._signs = Column(np.uint8, self._sign(exact[:1]).shape[1])
-        self._append(exact)
-
-    def _sign(self, vectors: Floats) -> NDArray[np.uint8]:
-        bits = np.packbits(vectors > self._centre, axis=1)
-        return np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8)))  # faiss reads whole 64-bit words.
+        values = self._values.values
+        if self._signs is None and len(values) > self._exact_up_to:
+            self._centre = values.mean(axis=0)
+            values -= self._centre
+            self._signs = Signs(values.shape[1])
+            self._signs.extend(values)
+        if values.dtype == np.float32 and len(values) > self._floats_up_to:
+            self._values, self._scales = Column(np.int8, values.shape[1]), Column(np.float32)
+            for start in range(0, len(values), _BLOCK):
+                self._store(values[start : start + _BLOCK])
 
     def _slots(self, row: int) -> slice:
         first = self._first.values.item(row)
