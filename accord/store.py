@@ -7,6 +7,7 @@ from datetime import timedelta
 from itertools import chain
 from typing import Any, Self, Unpack
 
+from accord.believing import Believing
 from accord.consolidator.report import Report
 from accord.memory import observing
 from accord.memory.database import Database
@@ -23,10 +24,13 @@ from accord.projections.belief.memories import Memory
 from accord.projections.belief.view import BELIEFS
 from accord.projections.projector import Projector
 from accord.projections.queries import Listing, Query
+from accord.projections.records.local import LocalRecords
+from accord.projections.records.view import RECORDS
 from accord.projections.verification import Verification, verify
+from accord.records import Records
 from accord.status import StoreStatus, read_status
 
-VIEWS = (BELIEFS, BACKLOG)
+VIEWS = (BELIEFS, BACKLOG, RECORDS)
 
 
 class _Options(Input):
@@ -49,11 +53,12 @@ def connect(
     return Store(Log(Database(locate(db), create=create), options.namespace), options.consolidate_every)
 
 
-class Store:
+class Store(Believing):
     """One namespace of a shared memory. Threads may share it."""
 
     def __init__(self, log: Log, consolidate_every: timedelta | None = None) -> None:
         self.namespace = log.namespace
+        self.records = Records(LocalRecords(log))
         self._log = log
         self._own_parts = Parts(log)
         if consolidate_every:

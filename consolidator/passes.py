@@ -7,6 +7,7 @@ from accord.consolidator.embedding import Embedding
 from accord.consolidator.exact import Exact
 from accord.consolidator.judge import Judge
 from accord.consolidator.placing import Placing, Unjudged
+from accord.consolidator.rating import Refit
 from accord.consolidator.tenure import AGENT, Tenure
 from accord.memory.events import Body
 from accord.memory.progress import announce
@@ -31,6 +32,7 @@ class Passes:
         self._beliefs = Projector(self._log, BELIEFS)
         self._ledger = Ledger(self._beliefs, 0)
         self._exact = Exact(follower)
+        self._refit = Refit()
 
     def run(self, tenure: Tenure) -> dict[int, Exception]:
         """Handle what the log holds now. Returns what a model failed on, which stays pending."""
@@ -54,6 +56,7 @@ class Passes:
             after = batch[handled - 1] if handled else after
         if total:
             announce("Judging", total, total)
+        self._rate(tenure, judged_any=done > len(faults))
         return faults
 
     def _judge_batch(self, tenure: Tenure, batch: list[int], faults: dict[int, Exception]) -> int:
@@ -84,6 +87,12 @@ class Passes:
         ledger.revision = exact.revision = committed
         self._ledger, self._exact = ledger, exact
         return handled
+
+    def _rate(self, tenure: Tenure, *, judged_any: bool) -> None:
+        ledger = self._ledger = self._ledger.renewed(self._beliefs.catch_up().revision)
+        if rated := self._refit(ledger, judged_any=judged_any):
+            # If a correction gets in first, the next pass fits again.
+            self._commit(tenure, ledger.revision, [rated])
 
     def _commit(self, tenure: Tenure, revision: int, decisions: Sequence[Body]) -> int | None:
         """Append, unless someone has changed what was judged since `revision`. Returns the new one."""

@@ -1,5 +1,7 @@
 """Every error that Accord raises. A message is one line: the cause, then the remedy."""
 
+from datetime import datetime
+
 
 class AccordError(Exception):
     """The root of Accord's errors."""
@@ -17,6 +19,10 @@ class NotFound(AccordError, LookupError):
     """No such store, or nothing under that id or name in this namespace."""
 
 
+class NotAllowed(AccordError):
+    """The caller's rights do not cover this."""
+
+
 class DatabaseError(AccordError):
     """The database could not be reached or could not do the work."""
 
@@ -31,6 +37,11 @@ class ModelError(AccordError):
 
 class LeaseHeld(AccordError):
     """Someone else holds the lease."""
+
+    def __init__(self, message: str, holder: str | None = None, expires_at: datetime | None = None) -> None:
+        super().__init__(message)
+        self.holder = holder
+        self.expires_at = expires_at
 
 
 class LeaseLost(AccordError):

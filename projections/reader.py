@@ -35,6 +35,10 @@ class Reader:
                 ledger = self._ledger = self._ledger.renewed(checkpoint.revision)
             yield Beliefs(ledger, as_of, known_at)
 
+    def ledger(self) -> Ledger:
+        """One of the caller's own, for work too long to keep other readers waiting."""
+        return Ledger(self.projector, self.projector.catch_up().revision)
+
     def memories(self, statuses: Collection[Status] | None) -> Iterator[Memory]:
         """Every memory as it stood when the reading began, the first made first."""
         with self.projector.reading() as (connection, checkpoint):

@@ -1,7 +1,9 @@
 """Random histories: every kind of note, arriving out of order, over several passes."""
 
+from contextlib import suppress
 from datetime import timedelta
 
+import accord
 from tests.helpers import at
 
 
@@ -26,3 +28,20 @@ def live_a_history(store, rng, steps=14):
         store.observe_many([random_note(rng) for _ in range(rng.randint(1, 5))])
         if rng.random() < 0.6:
             store.consolidate()
+        if rng.random() < 0.5:
+            correct_something(store, rng)
+
+
+def correct_something(store, rng):
+    memories = list(store.memories())
+    memory = rng.choice(memories)
+    id = rng.choice([memory.id, *memory.observation_ids])
+    corrections = [
+        lambda: store.retract(id, agent="operator"),
+        lambda: store.resolve(id, agent="operator"),
+        lambda: store.split(id, agent="operator"),
+        lambda: store.merge([id, rng.choice(memories).id], agent="operator"),
+        lambda: store.rate(rng.choice("abcd"), rng.choice([None, 0.2, 0.95]), agent="operator"),
+    ]
+    with suppress(accord.InvalidInput):
+        rng.choice(corrections)()

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from accord.cli import consolidate, demo, log, maintenance, observe, recall
+from accord.cli import consolidate, corrections, demo, explain, log, maintenance, observe, recall
 from accord.cli.output import complain
 from accord.cli.progress import showing_progress
 from accord.memory.errors import AccordError
@@ -20,6 +20,8 @@ for module in (
     observe,
     recall,
     consolidate,
+    explain,
+    corrections,
     log,
     maintenance,
     demo,

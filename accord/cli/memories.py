@@ -12,10 +12,10 @@ if TYPE_CHECKING:
 _COLOURS = {"current": "green", "disputed": "yellow", "pending": "cyan"}
 
 
-def print_memories(memories: Iterable[Memory]) -> None:
+def print_memories(memories: Iterable[Memory], with_rivals: bool = True) -> None:
     rows = (
         (
-            _body(memory),
+            _body(memory, with_rivals),
             status_of(memory),
             f"{memory.confidence:.2f}",
             _agents(memory),
@@ -39,10 +39,10 @@ def _agents(memory: Memory) -> str:
     return "\n".join(name if len(name) <= 20 else name[:19] + "…" for name in shown)
 
 
-def _body(memory: Memory) -> "Text":
+def _body(memory: Memory, with_rivals: bool) -> "Text":
     notes = [f"outdated: {part}" for part in memory.outdated]
     notes += [f"includes: {shorter.text}" for shorter in memory.includes]
-    notes += [f"{_relation(memory, rival)}: {rival.text}" for rival in memory.rivals]
+    notes += [f"{_relation(memory, rival)}: {rival.text}" for rival in memory.rivals if with_rivals]
     body = styled(memory.text)
     for note in notes:
         body.append(styled(f"\n↳ {note}", "dim"))

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from accord.memory.decisions import Status
+from accord.memory.errors import NotFound
 from accord.memory.ids import memory_id
 from accord.memory.observations import Observation
 from accord.memory.times import now
@@ -44,6 +45,13 @@ class Beliefs:
         if position not in evidence.statement_of:
             return self.pending([seen])
         return self._timeline(evidence.statement_of[position]).episode_of[position]
+
+    def find(self, id: str) -> tuple[Observation, Episode]:
+        """The observation that an id is named after, and the memory that holds it now."""
+        seen = self.ledger.observation(id)
+        if (episode := self.episode(seen.position)) is None:
+            raise NotFound(f"{id} has been forgotten")
+        return seen, episode
 
     def pending(self, repeats: Sequence[Observation]) -> Episode:
         """Observations that the judge has not seen, all in the same words, as one memory."""

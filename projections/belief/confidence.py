@@ -2,12 +2,13 @@
 
 import math
 from datetime import datetime
+from itertools import accumulate, pairwise
 
 from accord.projections.belief.timeline import Episode
-from accord.projections.belief.trust import Trust
+from accord.projections.belief.trust import ALTERNATIVES, Trust, odds_of
 
-# A report from after the dispute window is held at least twice as likely as the memory it overtakes.
-_LEAD = math.log(2)
+# Later news is held at least this many times as likely as the memory that it overtakes.
+_LEAD = 2
 
 
 class Odds:
@@ -16,7 +17,7 @@ class Odds:
     def __init__(self, trust: Trust, now: datetime) -> None:
         self.trust = trust
         self._now = now
-        self._scores: dict[Episode, float] = {}
+        self._odds: dict[Episode, float] = {}
 
     def stands(self, episode: Episode) -> bool:
         return episode.ending is None and not ((end := episode.expires_at) and end <= self._now)
@@ -26,37 +27,47 @@ class Odds:
 
     def confidence(self, episode: Episode) -> float:
         """Its share among the values reported and those that nobody has. What has ended has none."""
-        if not self.stands(episode):
-            return 0.0
-        scores = [self._score(value) for value in (episode, *self.rivals(episode))]
-        top = max(*scores, 0)
-        unreported = self.trust.alternatives * math.exp(-top)
-        return math.exp(scores[0] - top) / (math.fsum(math.exp(score - top) for score in scores) + unreported)
+        return self._share(episode, self._of(episode)) if self.stands(episode) else 0.0
 
-    def _score(self, episode: Episode) -> float:
+    def contributions(self, episode: Episode) -> dict[str, float]:
+        """What each agent added to the confidence, in the order in which they spoke."""
+        if not self.stands(episode):
+            return {}
+        strengths = accumulate(self.trust.strength(voice.latest) for voice in episode.voices.values())
+        shares = [self._share(episode, min(odds_of(total), self._of(episode))) for total in strengths]
+        return dict(
+            zip(episode.voices, (after - before for before, after in pairwise([0.0, *shares])), strict=True)
+        )
+
+    def _share(self, episode: Episode, odds: float) -> float:
+        return odds / math.fsum([odds, ALTERNATIVES, *map(self._of, self.rivals(episode))])
+
+    def _of(self, episode: Episode) -> float:
         # Iterative, because a chain of overtaking reports can be longer than Python's stack.
         wanted = [episode]
         while wanted:
             current = wanted[-1]
-            if current in self._scores:
+            if current in self._odds:
                 wanted.pop()
                 continue
-            ahead = [rival for rival in self.rivals(current) if self.overtakes(rival, current)]
-            if unscored := [rival for rival in ahead if rival not in self._scores]:
-                wanted += unscored
+            ahead = [rival for rival in self.rivals(current) if self._overtakes(rival, current)]
+            if unknown := [rival for rival in ahead if rival not in self._odds]:
+                wanted += unknown
             else:
-                own = math.fsum(self.trust.weight(voice.latest) for voice in current.voices.values())
-                self._scores[current] = min([own, *(self._scores[rival] - _LEAD for rival in ahead)])
-        return self._scores[episode]
+                own = odds_of(
+                    math.fsum(self.trust.strength(voice.latest) for voice in current.voices.values())
+                )
+                self._odds[current] = min([own, *(self._odds[rival] / _LEAD for rival in ahead)])
+        return self._odds[episode]
 
-    def overtakes(self, new: Episode, old: Episode) -> bool:
+    def _overtakes(self, new: Episode, old: Episode) -> bool:
         """Whether `new` is later news than `old`, and not just another opinion."""
+        if not old.voices:
+            return False
         closes = old.last_seen + self.trust.window
         if any(voice.since > closes and self.trust.credible(voice.latest) for voice in new.voices.values()):
             return True
-        return bool(old.voices) and all(
-            agent in new.voices and _order(new, agent) > _order(old, agent) for agent in old.voices
-        )
+        return all(agent in new.voices and _order(new, agent) > _order(old, agent) for agent in old.voices)
 
 
 def _order(episode: Episode, agent: str) -> tuple[datetime, int]:

@@ -10,7 +10,8 @@ from sqlalchemy import Column, Connection, Row, func, select
 from accord.memory.database import chunks
 from accord.memory.decisions import Comparison, Configured
 from accord.memory.events import Event
-from accord.memory.observing import observations_at
+from accord.memory.observations import Observation
+from accord.memory.observing import find, observations_at
 from accord.memory.ratings import Rated
 from accord.projections.belief.evidence import Evidence, Report
 from accord.projections.belief.timeline import Timeline
@@ -28,7 +29,7 @@ class Ledger:
     def __init__(self, projector: Projector, revision: int) -> None:
         self.revision = revision
         self.evidence = Evidence()
-        self._projector = projector
+        self.projector = projector
         self._log = projector.log
         self._loaded: set[int] = set()
         self._timelines: dict[int, Timeline] = {}
@@ -36,11 +37,11 @@ class Ledger:
     def renewed(self, revision: int) -> "Ledger":
         """This ledger if it still holds and has room, or else an empty one."""
         fits = revision == self.revision and len(self._loaded) < _CAPACITY
-        return self if fits else Ledger(self._projector, revision)
+        return self if fits else Ledger(self.projector, revision)
 
     @cached_property
     def trust(self) -> Trust:
-        with self._projector.reading() as (connection, _):
+        with self.projector.reading() as (connection, _):
             rated, configured = (self._setting(connection, body.type) for body in (Rated, Configured))
         return Trust(
             Rated.of(rated) if rated else UNRATED,
@@ -53,13 +54,13 @@ class Ledger:
         query = select(func.max(placements.c.observation)).where(
             placements.c.namespace == self._log.namespace
         )
-        with self._projector.reading() as (connection, _):
+        with self.projector.reading() as (connection, _):
             return connection.execute(query).scalar() or 0
 
     def load(self, positions: Iterable[int]) -> None:
         """Read these observations, with everything else on their questions."""
         if wanted := set(positions) - self._loaded:
-            with self._projector.reading() as (connection, _):
+            with self.projector.reading() as (connection, _):
                 self._read(connection, wanted)
 
     def timeline(self, statement: int) -> Timeline:
@@ -73,6 +74,23 @@ class Ledger:
         self.load(position for own in evidence.statements[question] for position in evidence.fuller[own])
         evidence.bridge(question)
         return list(evidence.reports(question))
+
+    def decisions_about(self, positions: Collection[int]) -> list[Event]:
+        """The events that placed, linked or corrected these observations, in order."""
+        with self.projector.reading() as (connection, _):
+            tables = (placements, links, corrections)
+            since = {
+                row.since
+                for table in tables
+                for row in self._rows(connection, table.c.observation, positions)
+            }
+            events = self._log.at(connection, since)
+        return [events[position] for position in sorted(events)]
+
+    def observation(self, id: str) -> Observation:
+        """The one that an id, of an observation or of a memory, is named after."""
+        with self._log.database.read() as connection:
+            return find(self._log, connection, [id])[0]
 
     def place(self, position: int, statement: int, comparisons: Collection[Comparison]) -> None:
         """Take in a decision ahead of its commit. A report later than all the others costs one step."""

@@ -64,6 +64,10 @@ class Timeline:
         self.episodes: list[Episode] = []
         self.episode_of: dict[int, Episode] = {}
         self.standing: dict[int, Episode] = {}
+        self.contests: list[tuple[Episode, Episode]] = []
+        """The pairs that were ever in a sure dispute."""
+        self.rulings: list[tuple[Episode, Episode]] = []
+        """Winners and losers of the disputes that someone resolved."""
         self._evidence = evidence
         self._latest: dict[int, Episode] = {}
         self._backing: dict[int, list[Observation]] = defaultdict(list)
@@ -93,6 +97,10 @@ class Timeline:
         coming = dict.fromkeys(report.statement for report in self.reports[index:])
         return list(dict.fromkeys([*held[-limit:], *list(coming)[: limit // 2]]))
 
+    def owns(self, episode: Episode, voice: Voice) -> bool:
+        """Whether the voice is one of the memory's own, and not lent by a fuller note."""
+        return self.episode_of.get(voice.latest.position) is episode
+
     def _assert(self, report: Report) -> None:
         seen = report.observation
         episode = self.standing.get(report.statement) or self._open(report)
@@ -100,41 +108,47 @@ class Timeline:
         if episode.outdated and not seen.derived_from:
             self._revive(episode)
         voice = episode.voices.get(seen.agent)
-        repeats = voice is not None and self.episode_of.get(voice.latest.position) is episode
+        said_at = voice.latest.observed_at if voice and self.owns(episode, voice) else None
         if not seen.derived_from:
             self._support(episode, seen)
-        # Saying it again wins no dispute.
-        for rival in [] if repeats else list(self.standing.values()):
+        for rival in list(self.standing.values()):
+            # Saying it again wins no dispute. It does answer news that came since.
+            if said_at and rival.valid_from - said_at <= self.trust.window:
+                continue
             if link := self._evidence.conflict(rival.statement, episode.statement):
                 self._meet(rival, episode, link, seen)
 
     def _meet(self, old: Episode, new: Episode, link: Link, seen: Observation) -> None:
         if any(_overlap(link, known) for known, _ in old.outdated):
             return
-        if self._overruled(old, new) or (
-            link.sure and not seen.derived_from and self._yields(old, new, seen)
-        ):
+        firm = link.sure and not seen.derived_from
+        if overruled := all(self._winner_over(member) is new for member in old.members):
+            self.rulings.append((new, old))
+        if overruled or (firm and self._yields(old, new, seen)):
             self._replace(old, new, link, seen.observed_at)
-        else:
-            if link.sure and link.span_start is None and not seen.derived_from:
-                old.voices.pop(seen.agent, None)
-            if new not in old.disputes:
-                old.disputes.append(new)
-                new.disputes.append(old)
+            return
+        outright = firm and link.span_start is None
+        if outright:
+            old.voices.pop(seen.agent, None)
+        if new not in old.disputes:
+            old.disputes.append(new)
+            new.disputes.append(old)
+            self.contests += [(old, new)] * outright
 
     def _yields(self, old: Episode, new: Episode, seen: Observation) -> bool:
         """Whether a report that surely contradicts `old` ends it, or only disputes it."""
         if old.voices.keys() == {seen.agent} or not old.voices:
             return True
         closes = old.last_seen + self.trust.window
-        if seen.observed_at <= closes or (seen.confidence is not None and seen.confidence < POOR):
+        guesses = seen.confidence is not None and seen.confidence < POOR
+        if seen.observed_at <= closes or guesses:
+            return False
+        if not self.trust.credible(seen) and any(rival is not new for rival in old.disputes):
+            # Nor may a poor record tip a dispute between others.
             return False
         if len(old.sources) == 1 or self.trust.earned(seen):
             return True
         return sum(v.since > closes and self.trust.credible(v.latest) for v in new.voices.values()) > 1
-
-    def _overruled(self, old: Episode, new: Episode) -> bool:
-        return all(self._winner_over(seen) is new for seen in old.members)
 
     def _winner_over(self, seen: Observation) -> Episode | None:
         """The standing memory that someone chose over this observation."""
@@ -159,6 +173,7 @@ class Timeline:
         if episode is None or (episode.ending and episode.successor is not winner):
             episode = self._open(report)
             self._support(episode, report.observation)
+            self.rulings.append((winner, episode))
             self._replace(episode, winner, link, report.at)
         self._admit(episode, report.observation)
         return True

@@ -1,0 +1,81 @@
+"""The methods of a store that ask why something is believed, and that correct it."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from pydantic import Field
+
+from accord.consolidator import corrections
+from accord.memory.decisions import Configured
+from accord.memory.inputs import Duration, Input, Name, Probability, checked
+from accord.parts import Parts
+from accord.projections.belief import agents, disputes, explanation, questions
+from accord.projections.belief.agents import Agent
+from accord.projections.belief.disputes import Dispute
+from accord.projections.belief.explanation import Explanation
+from accord.projections.belief.memories import Memory
+
+
+class _Merge(Input):
+    ids: list[Name] = Field(min_length=2, max_length=1000)
+
+
+class _Rate(Input):
+    name: Name
+    reliability: Probability | None = None
+
+
+class _Configure(Input):
+    dispute_window: Duration
+
+
+class Believing:
+    @property
+    def _parts(self) -> Parts:
+        raise NotImplementedError
+
+    def explain(self, id: str) -> Explanation:
+        """The story of a memory, given its id or that of one of its observations."""
+        with self._parts.reader().beliefs() as beliefs:
+            return explanation.explain(beliefs, beliefs.find(id)[1])
+
+    def conflicts(self) -> list[Dispute]:
+        """Open disputes, the closest first."""
+        return disputes.open_disputes(questions.timelines(self._parts.reader().ledger(), contested=True))
+
+    def agents(self) -> list[Agent]:
+        """Each agent's record, the most reliable first."""
+        return agents.agents(self._parts.reader().ledger())
+
+    def retract(self, id: str, *, agent: str, only_own: bool = False) -> Memory:
+        """Take back an observation, or all of a memory's; with `only_own`, just those by `agent`.
+
+        What they had superseded is current again.
+        """
+        return self._correct(agent, lambda now: corrections.retract(now, id, agent if only_own else None))[0]
+
+    def resolve(self, id: str, *, agent: str) -> Memory:
+        """Decide for a memory and against its rivals. That holds until new evidence arrives."""
+        return self._correct(agent, lambda now: corrections.resolve(now, id))[0]
+
+    def merge(self, ids: Sequence[str], *, agent: str) -> Memory:
+        """Declare that memories say the same. Their ids all lead to the result."""
+        named = checked(_Merge, {"ids": ids}).ids
+        return self._correct(agent, lambda now: corrections.merge(now, named))[0]
+
+    def split(self, id: str, *, agent: str) -> list[Memory]:
+        """Undo a merge. An observation's id takes just that one out of its memory."""
+        return self._correct(agent, lambda now: corrections.split(now, id))
+
+    def rate(self, name: str, reliability: float | None, *, agent: str) -> None:
+        """Set the reliability of the agent `name`, or with None go back to what its record has earned."""
+        checked(_Rate, {"name": name, "reliability": reliability})
+        self._correct(agent, lambda now: corrections.rate(now, name, reliability))
+
+    def configure(self, *, dispute_window: timedelta | float | str, agent: str) -> None:
+        """Set how far apart two agents' reports may be and still count as a dispute, not as a change."""
+        window = checked(_Configure, {"dispute_window": dispute_window}).dispute_window
+        self._correct(agent, lambda _: (Configured(dispute_window=window.total_seconds()), []))
+
+    def _correct(self, agent: str, plan: corrections.Planner) -> list[Memory]:
+        return corrections.correct(self._parts.reader(), agent, plan)

@@ -1,0 +1,114 @@
+"""Learns each agent's reliability from agreement, with no answer key.
+
+This is Bayesian weighted averaging (BWA; Li, Rubinstein and Cohn, 2019) for open-ended values: weigh the
+values by their supporters, weigh the agents by their squared distance from the result, and repeat.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from accord.memory.ratings import Rating
+from accord.projections.belief.timeline import Episode, Timeline
+from accord.projections.belief.trust import ALTERNATIVES, CEILING, PRIOR, odds_of, strength_of
+
+PRIOR_REPORTS = 5
+"""An agent starts as if it had made this many reports, so that a handful of facts moves it only a little."""
+ROUNDS = 25
+SOON = 24
+"""A change that others revert within this many dispute windows was no change."""
+
+
+@dataclass
+class Ballots:
+    """The reports that say something about their agents. Values are numbered as they are added."""
+
+    agents: dict[str, int] = field(default_factory=dict)
+    votes: list[tuple[int, int]] = field(default_factory=list)
+    """Value and agent."""
+    rivals: list[tuple[int, int]] = field(default_factory=list)
+    truths: list[float] = field(default_factory=list)
+    """For each value: 1 or 0 where it is known, else NaN."""
+
+    def add(self, timeline: Timeline) -> None:
+        contests = [pair for pair in timeline.contests if _at_odds(timeline, *pair)]
+        known = _known_outcomes(timeline)
+        # One agent's unopposed word is no evidence about that agent.
+        telling = {*known, *(side for pair in contests for side in pair)}
+        number = {}
+        for episode in timeline.episodes:
+            voters = [agent for agent, voice in episode.voices.items() if timeline.owns(episode, voice)]
+            if episode in telling or len(voters) > 1:
+                number[episode] = len(self.truths)
+                self.truths.append(known.get(episode, np.nan))
+                self.votes += [(number[episode], self.agents.setdefault(a, len(self.agents))) for a in voters]
+        self.rivals += [(number[old], number[new]) for old, new in contests]
+
+
+def _at_odds(timeline: Timeline, one: Episode, other: Episode) -> bool:
+    """Whether both spoke of the same time. A change in the world is held against nobody."""
+    old, new = sorted((one, other), key=lambda episode: episode.valid_from)
+    return (
+        new.valid_from <= old.last_seen + timeline.trust.window and not new.voices.keys() <= old.voices.keys()
+    )
+
+
+def _known_outcomes(timeline: Timeline) -> dict[Episode, float]:
+    known = {}
+    for episode in timeline.episodes:
+        change = episode.successor
+        back = change.successor if change else None
+        if (
+            change
+            and back
+            and back.statement == episode.statement
+            and back.valid_from - change.valid_from <= SOON * timeline.trust.window
+            and change.voices.keys().isdisjoint(back.voices)
+        ):
+            known[change] = 0.0
+    for winner, loser in timeline.rulings:
+        known[winner] = 1.0
+        if winner.valid_from <= loser.last_seen + timeline.trust.window:
+            known[loser] = 0.0
+    return known
+
+
+def learn(timelines: Iterable[Timeline], pinned: Mapping[str, float]) -> dict[str, Rating]:
+    ballots = Ballots()
+    for timeline in timelines:
+        ballots.add(timeline)
+    if not ballots.votes:
+        return {}
+    value, agent = np.array(ballots.votes).T
+    own, rival = np.array([*ballots.rivals, *(pair[::-1] for pair in ballots.rivals)], int).reshape(-1, 2).T
+    truths = np.array(ballots.truths)
+    fixed = np.array([min(pinned.get(name, np.nan), CEILING) for name in ballots.agents])
+    checked = np.bincount(agent)
+
+    def chances(reliability: NDArray[np.float64]) -> NDArray[np.float64]:
+        """For each vote, that it is right."""
+        strengths = np.maximum(0, strength_of(np.where(np.isnan(fixed), reliability, fixed)))
+        odds = odds_of(np.bincount(value, strengths[agent], len(truths)).astype(np.float64))
+        shares = odds / (odds + np.bincount(own, odds[rival], len(truths)) + ALTERNATIVES)
+        return np.where(np.isnan(truths), shares, truths)[value]
+
+    def record(right: NDArray[np.float64]) -> NDArray[np.float64]:
+        return (np.bincount(agent, right) + PRIOR * PRIOR_REPORTS) / (checked + PRIOR_REPORTS)
+
+    reliability = np.full(len(checked), PRIOR)
+    for _ in range(ROUNDS):
+        reliability = record(1 - (1 - chances(reliability)) ** 2)
+    # Squared error tells agents apart best, but flatters them. So the expected share right is kept.
+    right = chances(reliability)
+    rows = zip(
+        ballots.agents,
+        record(right).tolist(),
+        checked.tolist(),
+        np.bincount(agent, right).tolist(),
+        strict=True,
+    )
+    return {
+        name: Rating(reliability=round(r, 4), checked=n, right=round(hits, 1)) for name, r, n, hits in rows
+    }
