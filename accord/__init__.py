@@ -24,6 +24,8 @@ from accord.projections.belief.agents import Agent
 from accord.projections.belief.disputes import Dispute
 from accord.projections.belief.explanation import Explanation
 from accord.projections.belief.memories import Memory, Rival
+from accord.projections.entities import Entity, Neighbour
+from accord.projections.prompts import render
 from accord.projections.verification import Verification
 from accord.status import StoreStatus
 from accord.store import Store, connect
@@ -37,6 +39,7 @@ __all__ = [
     "ConsolidationFailed",
     "DatabaseError",
     "Dispute",
+    "Entity",
     "Escalation",
     "Event",
     "Explanation",
@@ -48,6 +51,7 @@ __all__ = [
     "LeaseLost",
     "Memory",
     "ModelError",
+    "Neighbour",
     "NotAllowed",
     "NotFound",
     "Observation",
@@ -58,4 +62,5 @@ __all__ = [
     "StoreStatus",
     "Verification",
     "connect",
+    "render",
 ]

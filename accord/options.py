@@ -35,3 +35,4 @@ class RecallOptions(TypedDict, total=False):
     status: Status | Sequence[Status] | None
     where: Mapping[str, Any] | None
     min_confidence: float | None
+    max_tokens: int | None

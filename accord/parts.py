@@ -53,7 +53,7 @@ class Parts:
         from accord.projections.follower import Follower
         from accord.projections.models.encoder import load_encoder
 
-        return Follower(self.log, load_encoder())
+        return Follower(self.log, load_encoder)
 
     @_made_once
     def recall(self) -> "Recall":

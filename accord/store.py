@@ -28,6 +28,7 @@ from accord.projections.records.local import LocalRecords
 from accord.projections.records.view import RECORDS
 from accord.projections.verification import Verification, verify
 from accord.records import Records
+from accord.searching import Searching
 from accord.status import StoreStatus, read_status
 
 VIEWS = (BELIEFS, BACKLOG, RECORDS)
@@ -53,7 +54,7 @@ def connect(
     return Store(Log(Database(locate(db), create=create), options.namespace), options.consolidate_every)
 
 
-class Store(Believing):
+class Store(Believing, Searching):
     """One namespace of a shared memory. Threads may share it."""
 
     def __init__(self, log: Log, consolidate_every: timedelta | None = None) -> None:

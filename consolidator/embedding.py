@@ -1,58 +1,70 @@
 """The first stage of a pass: vectors for what is new. It has its own checkpoint, ahead of judging."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from accord.consolidator.tenure import Tenure
 from accord.memory.database import chunks
+from accord.memory.log import Log
 from accord.memory.observations import Observation
 from accord.memory.observing import OBSERVED, observations_at, observations_in
 from accord.memory.progress import announce
 from accord.memory.schema import events
 from accord.projections.follower import Follower
-from accord.projections.projector import Checkpoint, move_checkpoint, read_checkpoint
-from accord.projections.vectors import checkpoint_name, embed
+from accord.projections.vectors import Vectors, embed, model_in_use
 
 BATCH = 256
 
 
+def batches(log: Log, after: int, task: str) -> Iterator[tuple[list[Observation], int]]:
+    """The observations from a position to the present end, each batch with the position that it reaches."""
+    with log.database.read() as connection:
+        head = log.head(connection)
+    done = after
+    for page in log.pages(after, events.c.type == OBSERVED, events.c.position <= head):
+        for batch in chunks(page, BATCH):
+            announce(task, done - after, head - after)
+            done = batch[-1].position
+            yield observations_in(batch), done
+    if done > after:
+        announce(task, head - after, head - after)
+    if done < head:
+        yield [], head
+
+
 class Embedding:
     def __init__(self, follower: Follower, tenure: Tenure, faults: dict[int, Exception]) -> None:
+        self._follower = follower
         self._log = follower.log
-        self._encoder = follower.encoder
-        self._vectors = follower.vectors
         self._tenure = tenure
         self._faults = faults
-        self._name = checkpoint_name(self._vectors.model)
 
     def retry_failed(self) -> None:
+        self._follow_model()
         with self._log.database.read() as connection:
-            self._vectors.require_same_model(connection)
             failed = observations_at(self._log, connection, self._vectors.failed(connection))
         for batch in chunks(failed.values(), BATCH):
             self._store(batch, None)
 
     def catch_up(self) -> None:
-        with self._log.database.read() as connection:
-            start, head = (
-                read_checkpoint(self._log, connection, self._name).position,
-                self._log.head(connection),
-            )
-        done = start
-        for page in self._log.pages(start, events.c.type == OBSERVED, events.c.position <= head):
-            for batch in chunks(page, BATCH):
-                announce("Embedding", done - start, head - start)
-                done = batch[-1].position
-                self._store(observations_in(batch), done)
-        if done < head:
-            self._store([], head)
-        if done > start:
-            announce("Embedding", head - start, head - start)
+        # A re-embedding may change the model at any moment, and the work then resumes from its checkpoint.
+        while not all(self._store(*batch) for batch in batches(self._log, self._follow_model(), "Embedding")):
+            pass
 
-    def _store(self, batch: Sequence[Observation], through: int | None) -> None:
+    def _follow_model(self) -> int:
+        with self._follower.lock, self._log.database.read() as connection:
+            through = self._follower.follow_model(connection)
+            self._encoder = self._follower.encoder
+        self._vectors = Vectors(self._log, self._encoder.name)
+        return through
+
+    def _store(self, batch: Sequence[Observation], through: int | None) -> bool:
         self._tenure.go_on()
         embeddings = embed(self._encoder, batch, self._faults)
         with self._tenure.writing() as connection:
+            model, done = model_in_use(self._log, connection)
+            if model not in (None, self._encoder.name):
+                return False
             self._vectors.store(connection, embeddings)
-            if through is not None:
-                old = read_checkpoint(self._log, connection, self._name)
-                move_checkpoint(self._log, connection, self._name, old, Checkpoint(through, through))
+            if through is not None and (model or batch):
+                self._vectors.put_to_use(connection, max(done, through))
+        return True

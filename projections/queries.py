@@ -27,6 +27,7 @@ class Query(Input):
     status: Statuses = RECALLED
     where: dict[str, Any] | None = None
     min_confidence: Probability = 0
+    max_tokens: int | None = Field(None, strict=True, ge=1)
 
 
 class Listing(Input):

@@ -39,6 +39,10 @@ class Reader:
         """One of the caller's own, for work too long to keep other readers waiting."""
         return Ledger(self.projector, self.projector.catch_up().revision)
 
+    def release(self) -> None:
+        """Drop the evidence that is kept between readings."""
+        self._ledger = Ledger(self.projector, 0)
+
     def memories(self, statuses: Collection[Status] | None) -> Iterator[Memory]:
         """Every memory as it stood when the reading began, the first made first."""
         with self.projector.reading() as (connection, checkpoint):

@@ -1,18 +1,16 @@
-"""From a query to memories: ranks observations, then asks what is believed about each."""
-
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import replace
-from itertools import islice
+"""Answers queries: catches up with the log, ranks observations and gathers their memories."""
 
 from accord.memory.observations import Observation
-from accord.projections.belief.beliefs import UNPLACED, Beliefs
 from accord.projections.belief.memories import Memory
-from accord.projections.belief.timeline import Episode
+from accord.projections.entities import Entity, entity_of
 from accord.projections.follower import Follower
+from accord.projections.hits import Hits
+from accord.projections.models.encoder import Encoder
+from accord.projections.models.network import Floats
+from accord.projections.prompts import within_budget
 from accord.projections.queries import Query
 from accord.projections.reader import Reader
-from accord.projections.repeats import Repeats, wording
+from accord.projections.repeats import Repeats
 from accord.projections.search.filters import Filters
 from accord.projections.vectors import embed
 
@@ -27,167 +25,52 @@ class Recall:
         self._reader = reader
         self._follower = follower
         self._repeats = Repeats(follower)
+        follower.on_unload.append(reader.release)
 
     def __call__(self, query: Query) -> list[Memory]:
         filters = Filters(**{name: getattr(query, name) for name in _FILTERS})
-        follower = self._follower
-        follower.catch_up()
-        if not follower.positions:
-            return []
-        vector = follower.encoder.encode_query(query.query)
-        self._embed_newest()
-        with follower.lock, self._reader.beliefs(query.as_of, query.known_at) as beliefs:
-            hits = _Hits(beliefs, query, filters, self._repeats)
-            ranked = follower.index.rank(query.query, vector, filters)
-            return hits.gather(ranked)
+        while (hits := self._attempt(query, filters)) is None:
+            pass
+        return hits if query.max_tokens is None else within_budget(hits, query.max_tokens)
 
-    def _embed_newest(self) -> None:
+    def entity(self, name: str) -> Entity:
         follower = self._follower
         with follower.lock:
-            newest = follower.index.unembedded(_OWN_SHARE_TEXTS)
-        batch, size = [], 0
-        for seen in newest:
-            if size < _OWN_SHARE_CHARACTERS:
-                batch.append(seen)
-                size += len(seen.text)
-        # A text that the model fails on is still found by keyword, and the next pass reports it.
-        made = {
-            key: matrix for key, matrix in embed(follower.encoder, batch, {}).items() if matrix is not None
-        }
+            follower.catch_up()
+            positions = follower.index.mentioning(name)[::-1]
+            everything = Query.model_construct(query=name, k=len(positions))
+            with self._reader.beliefs() as beliefs:
+                hits = Hits(beliefs, everything, Filters(), self._repeats, successors=False)
+                memories = hits.gather((position, 0) for position in positions)
+            return entity_of(name, memories, follower.index)
+
+    def _attempt(self, query: Query, filters: Filters) -> list[Memory] | None:
+        """None if the namespace changed its model meanwhile. The model runs outside the lock."""
+        follower = self._follower
         with follower.lock:
-            follower.index.set_vectors(made)
+            follower.catch_up()
+            if not follower.index:
+                return []
+            encoder, newest = follower.encoder, follower.index.unembedded(_OWN_SHARE_TEXTS)
+        vector = encoder.encode_query(query.query)
+        embeddings = _embed_share(encoder, newest)
+        with follower.lock:
+            index = follower.index
+            if follower.encoder is not encoder:
+                return None
+            index.set_vectors(embeddings)
+            with self._reader.beliefs(query.as_of, query.known_at) as beliefs:
+                hits = Hits(beliefs, query, filters, self._repeats)
+                return hits.gather(
+                    index.rank(query.query, vector, filters, unrelated=encoder.unrelated, ended=hits.ended)
+                )
 
 
-class _Hits:
-    """The memories that answer one query."""
-
-    def __init__(self, beliefs: Beliefs, query: Query, filters: Filters, repeats: Repeats) -> None:
-        self._repeats = repeats
-        self._beliefs = beliefs
-        self._query = query
-        self._filters = filters
-        self._visited: set[Episode] = set()
-        self._best: dict[Episode, tuple[float, Observation | None]] = {}
-        self._pending: dict[Hashable, set[int]] = defaultdict(set)
-        self._pending_score: dict[Hashable, float] = {}
-
-    def gather(self, ranked: Iterator[tuple[int, float]]) -> list[Memory]:
-        k = self._query.k
-        hits: list[Memory] = []
-        size = max(2 * k, 16)
-        while len(hits) < k and (page := list(islice(ranked, size))):
-            self._beliefs.ledger.load(position for position, _ in page)
-            for position, score in page:
-                self._take(position, score)
-            hits = self._memories()
-            size *= 2
-        return hits[:k]
-
-    def _take(self, position: int, score: float) -> None:
-        beliefs = self._beliefs
-        seen = beliefs.evidence.observations.get(position)
-        episode = beliefs.episode(position)
-        if seen is None or episode is None or (position in beliefs.evidence.retracted and not episode.ending):
-            return
-        if beliefs.status(episode) == "pending":
-            self._take_pending(seen, score)
-            return
-        # A query that matches an outdated fact gets the one that replaced it.
-        matched: Observation | None = seen
-        while episode and episode not in self._visited:
-            self._visited.add(episode)
-            if self._wanted(episode) and (matched or any(map(self._filters.matches, episode.members))):
-                self._best[episode] = (score, matched)
-                return
-            episode, matched = episode.successor, None
-
-    def _take_pending(self, seen: Observation, score: float) -> None:
-        ledger, words = self._beliefs.ledger, wording(seen)
-        if words not in self._pending:
-            self._pending_score[words] = score
-            repeats = filter(self._filters.matches, self._repeats.of(words, ledger.judged_through))
-            positions = [repeat.position for repeat in repeats]
-            ledger.load(positions)
-            self._pending[words] = (
-                set(filter(ledger.evidence.counts, positions)) - ledger.evidence.statement_of.keys()
-            )
-        self._pending[words].add(seen.position)
-
-    def _wanted(self, episode: Episode) -> bool:
-        beliefs, query = self._beliefs, self._query
-        return (
-            beliefs.status(episode) in query.status
-            and beliefs.odds.confidence(episode) >= query.min_confidence
-        )
-
-    def _memories(self) -> list[Memory]:
-        hits = {episode: self._hit(episode, score, seen) for episode, (score, seen) in self._best.items()}
-        twins = {
-            wording(seen): episode for episode, (_, seen) in self._best.items() if seen and not episode.ending
-        }
-        for words, repeats in self._pending.items():
-            episode = self._beliefs.pending([self._beliefs.evidence.observations[own] for own in repeats])
-            if self._wanted(episode):
-                hit = self._hit(episode, self._pending_score[words], None)
-                if twin := twins.get(words):
-                    hits[twin] = _with_repeats(hits[twin], hit)
-                else:
-                    hits[episode] = hit
-        self._fold_shorter(hits)
-        return [hits[episode] for episode in self._ordered(hits)]
-
-    def _hit(self, episode: Episode, score: float, matched: Observation | None) -> Memory:
-        memory = self._beliefs.memory(episode)
-        # The wording that matched, so that a merge can never hide the words that were asked for.
-        return replace(
-            memory, score=score, text=matched.text if matched and not memory.outdated else memory.text
-        )
-
-    def _fold_shorter(self, hits: dict[Episode, Memory]) -> None:
-        """A note and one that says as much and more are one hit, unless either is in question."""
-        evidence = self._beliefs.evidence
-        plain = {e.statement: e for e, hit in hits.items() if hit.status == "current" and not hit.outdated}
-        for statement, shorter in list(plain.items()):
-            fuller = (
-                plain.get(evidence.statement_of.get(own, UNPLACED)) for own in evidence.fuller[statement]
-            )
-            into = next((episode for episode in fuller if episode and episode is not shorter), None)
-            if into is not None:
-                del plain[statement]
-                hits[into] = _including(hits[into], hits.pop(shorter), self._beliefs, shorter)
-
-    def _ordered(self, hits: dict[Episode, Memory]) -> Iterable[Episode]:
-        """By score, except that the sides of a dispute stand together, the likelier first."""
-        order: dict[Episode, None] = {}
-        for episode in sorted(hits, key=lambda episode: -(hits[episode].score or 0)):
-            ahead = [*self._beliefs.odds.rivals(episode), episode]
-            updates = [
-                new for _, new in episode.outdated if new in hits and _outranks(hits[new], hits[episode])
-            ]
-            order |= dict.fromkeys(side for side in [*updates, *self._beliefs.ranked(ahead)] if side in hits)
-        return order
-
-
-def _outranks(update: Memory, outdated: Memory) -> bool:
-    """An update leads the note that it outdates in part, unless the query is about the rest."""
-    return (update.score or 0) >= 0.8 * (outdated.score or 0)
-
-
-def _with_repeats(memory: Memory, repeats: Memory) -> Memory:
-    return replace(
-        memory,
-        observation_ids=memory.observation_ids + repeats.observation_ids,
-        agents=sorted({*memory.agents, *repeats.agents}),
-        tags=sorted({*memory.tags, *repeats.tags}),
-        last_seen=max(memory.last_seen, repeats.last_seen),
-    )
-
-
-def _including(fuller: Memory, shorter: Memory, beliefs: Beliefs, episode: Episode) -> Memory:
-    return replace(
-        fuller,
-        observation_ids=fuller.observation_ids + shorter.observation_ids,
-        includes=[*fuller.includes, beliefs.brief(episode), *shorter.includes],
-        rivals=list(dict.fromkeys(fuller.rivals + shorter.rivals)),
-        score=max(fuller.score or 0, shorter.score or 0),
-    )
+def _embed_share(encoder: Encoder, newest: list[Observation]) -> dict[int, Floats]:
+    batch, size = [], 0
+    for seen in newest:
+        if size < _OWN_SHARE_CHARACTERS:
+            batch.append(seen)
+            size += len(seen.text)
+    # A text that the model fails on is still found by keyword, and the next pass reports it.
+    return {key: matrix for key, matrix in embed(encoder, batch, {}).items() if matrix is not None}

@@ -1,6 +1,5 @@
 """Finds the exact repeats of a note among the observations that the judge has not reached."""
 
-from bisect import bisect
 from collections import defaultdict
 from collections.abc import Hashable
 
@@ -18,15 +17,19 @@ class Repeats:
         self._follower = follower
         self._positions: dict[int, list[int]] = defaultdict(list)
         self._read = 0
+        follower.on_unload.append(self._clear)
 
     def of(self, words: Hashable, judged_through: int) -> list[Observation]:
         """Hold the follower's lock."""
-        index, positions = self._follower.index, self._follower.positions
+        index = self._follower.index
         if self._read <= judged_through:
             self._positions.clear()
-        for position in positions[bisect(positions, max(self._read, judged_through)) :]:
-            if position in index:
-                self._positions[hash(wording(index[position]))].append(position)
+        for position in index.after(max(self._read, judged_through)):
+            self._positions[hash(wording(index[position]))].append(position)
             self._read = position
         alike = (index[position] for position in self._positions.get(hash(words), ()) if position in index)
         return [seen for seen in alike if wording(seen) == words]
+
+    def _clear(self) -> None:
+        self._positions.clear()
+        self._read = 0

@@ -3,18 +3,35 @@
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select
 
 from accord.memory.database import chunks
-from accord.memory.errors import ModelError
 from accord.memory.log import PAGE, Log
 from accord.memory.observations import Observation
 from accord.projections.models.encoder import Encoder
 from accord.projections.models.network import Floats
-from accord.projections.tables import vectors
+from accord.projections.tables import checkpoints, vectors
 
 Embeddings = dict[int, Floats | None]
 """By observation, one row for each window of its text, or None where the model failed."""
+
+# A checkpoint's name says which model is in use, and which is being prepared to replace it.
+_IN_USE, _DRAFT = "vectors of ", "draft vectors of "
+_CHECKPOINTS = select(checkpoints.c.name, checkpoints.c.position).where(
+    checkpoints.c.namespace == bindparam("namespace")
+)
+
+
+def model_in_use(log: Log, connection: Connection) -> tuple[str | None, int]:
+    """The namespace's embedding model, if it has one yet, and the position that its vectors reach."""
+    return _model(log, connection, _IN_USE)
+
+
+def _model(log: Log, connection: Connection, role: str) -> tuple[str | None, int]:
+    rows = connection.execute(_CHECKPOINTS, {"namespace": log.namespace}).all()
+    return next(
+        ((name.removeprefix(role), through) for name, through in rows if name.startswith(role)), (None, 0)
+    )
 
 
 class Vectors:
@@ -23,18 +40,8 @@ class Vectors:
         self._log = log
         self._own = (vectors.c.namespace == log.namespace, vectors.c.model == model)
 
-    def require_same_model(self, connection: Connection) -> None:
-        """Vectors of two models cannot be compared, even if they have the same size."""
-        for bound in (func.min, func.max):
-            query = select(bound(vectors.c.model)).where(vectors.c.namespace == self._log.namespace)
-            if (stored := connection.execute(query).scalar()) not in (None, self.model):
-                raise ModelError(
-                    f"this namespace was embedded with {stored}, not {self.model}; "
-                    f"set ACCORD_EMBEDDING_MODEL={stored}"
-                )
-
-    def page(self, connection: Connection, after: int) -> Embeddings:
-        return self._read(connection, vectors.c.observation > after)
+    def page(self, connection: Connection, after: int, through: int) -> Embeddings:
+        return self._read(connection, vectors.c.observation.between(after + 1, through))
 
     def at(self, connection: Connection, positions: Collection[int]) -> Embeddings:
         found: Embeddings = {}
@@ -59,6 +66,52 @@ class Vectors:
             for position, matrix in embeddings.items()
         ]
         self._log.database.upsert(connection, vectors, rows)
+
+    def put_to_use(self, connection: Connection, through: int) -> None:
+        """Make this the namespace's model, embedded so far. The caller holds the log's lock."""
+        if model_in_use(self._log, connection)[0] != self.model:
+            self._drop_checkpoints(connection, _IN_USE, _DRAFT)
+        self._set_checkpoint(connection, _IN_USE, through)
+
+    def drafted(self, connection: Connection) -> bool:
+        """Whether a re-embedding with this model has begun."""
+        return _model(self._log, connection, _DRAFT)[0] == self.model
+
+    def draft(self, connection: Connection, through: int = 0) -> int:
+        """Begin or advance a re-embedding, and return how far it goes. The caller holds the log's lock."""
+        name, done = _model(self._log, connection, _DRAFT)
+        if name != self.model:
+            self._drop_checkpoints(connection, _DRAFT)
+            done = 0
+        self._set_checkpoint(connection, _DRAFT, max(done, through))
+        return max(done, through)
+
+    def delete_some_unused(self) -> bool:
+        """Delete a page of other models' vectors, so that no writer waits long. False if there are none."""
+        log, in_namespace = self._log, vectors.c.namespace == self._log.namespace
+        with log.database.write() as connection:
+            log.lock(connection)
+            needed = {_model(log, connection, role)[0] for role in (_IN_USE, _DRAFT)}
+            ends = (select(end(vectors.c.model)).where(in_namespace) for end in (func.min, func.max))
+            for model in {connection.execute(query).scalar() for query in ends} - needed - {None}:
+                own = in_namespace, vectors.c.model == model
+                page = select(vectors.c.observation).where(*own).limit(PAGE)
+                connection.execute(vectors.delete().where(*own, vectors.c.observation.in_(page)))
+                return True
+        return False
+
+    def _set_checkpoint(self, connection: Connection, role: str, through: int) -> None:
+        row = {
+            "namespace": self._log.namespace,
+            "name": role + self.model,
+            "position": through,
+            "revision": 0,
+        }
+        self._log.database.upsert(connection, checkpoints, [row])
+
+    def _drop_checkpoints(self, connection: Connection, *roles: str) -> None:
+        named = or_(*(checkpoints.c.name.startswith(role) for role in roles))
+        connection.execute(checkpoints.delete().where(checkpoints.c.namespace == self._log.namespace, named))
 
     def _read(self, connection: Connection, condition: ColumnElement[bool]) -> Embeddings:
         query = select(vectors.c.observation, vectors.c.windows, vectors.c.vector).where(
@@ -86,7 +139,3 @@ def embed(encoder: Encoder, batch: Sequence[Observation], faults: dict[int, Exce
         half = len(batch) // 2
         return embed(encoder, batch[:half], faults) | embed(encoder, batch[half:], faults)
     return {seen.position: matrices[seen.text] for seen in batch}
-
-
-def checkpoint_name(model: str) -> str:
-    return f"vectors of {model}"

@@ -12,6 +12,7 @@ class HashEncoder:
     """Texts are as close as the words that they share."""
 
     name = "hash"
+    unrelated = 0
 
     def __init__(self):
         self.before = lambda texts: None

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from accord.cli import consolidate, corrections, demo, explain, log, maintenance, observe, recall
+from accord.cli import consolidate, corrections, demo, explain, log, maintenance, observe, recall, search
 from accord.cli.output import complain
 from accord.cli.progress import showing_progress
 from accord.memory.errors import AccordError
@@ -19,6 +19,7 @@ app = typer.Typer(
 for module in (
     observe,
     recall,
+    search,
     consolidate,
     explain,
     corrections,

@@ -5,6 +5,7 @@ from typer import Argument, Option, Typer
 from accord.cli.memories import print_memories
 from accord.cli.options import AsJson, Db, Namespace, existing, parse_json, time_option
 from accord.cli.output import print_json, print_json_array, say
+from accord.projections.prompts import render
 
 verbs = Typer()
 
@@ -27,6 +28,8 @@ def recall(
     status: Statuses = None,
     where: Annotated[str | None, Option(metavar="JSON", help="A filter on metadata.")] = None,
     min_confidence: Annotated[float | None, Option(help="From 0 to 1.")] = None,
+    max_tokens: Annotated[int | None, Option(help="Only the hits that fit a prompt of this size.")] = None,
+    prompt: Annotated[bool, Option("--prompt", help="Print compact text for a model's prompt.")] = False,
     db: Db = None,
     namespace: Namespace = "default",
     as_json: AsJson = False,
@@ -47,13 +50,16 @@ def recall(
             status=statuses,
             where=parse_json("--where", where),
             min_confidence=min_confidence,
+            max_tokens=max_tokens,
         )
     if as_json:
         print_json(hits)
+    elif prompt:
+        say(render(hits))
     elif hits:
         print_memories(hits)
     else:
-        say("Nothing relevant is in memory.")
+        say("Nothing relevant is in memory." if max_tokens is None else "Nothing relevant fits --max-tokens.")
 
 
 @verbs.command()

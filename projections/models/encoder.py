@@ -41,9 +41,13 @@ class Encoder(Protocol):
         """One unit vector."""
 
 
+def configured_model() -> str | None:
+    return os.environ.get("ACCORD_EMBEDDING_MODEL") or None
+
+
 def load_encoder(name: str | None = None) -> Encoder:
     """The process's encoder for a sentence-transformers model. Nothing is loaded until it encodes."""
-    name = name or os.environ.get("ACCORD_EMBEDDING_MODEL") or DEFAULT_MODEL
+    name = name or configured_model() or DEFAULT_MODEL
     return _encoders.setdefault(name, SentenceEncoder(name))
 
 

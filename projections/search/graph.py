@@ -4,6 +4,8 @@ It stores nothing of its own. The postings say which notes have a name's terms, 
 """
 
 import re
+from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
@@ -71,3 +73,35 @@ def mentions(table: Table, keywords: Keywords, name: str) -> Rows:
     rows = holders(keywords, name) if terms(name) else np.flatnonzero(table.alive.values)
     name = entity_name(name)
     return np.array([row for row in rows.tolist() if has_name(table[row], name)], np.intp)
+
+
+def linked_names(
+    observation: Observation, name: str, outdated: Collection[str] = ()
+) -> dict[str, str | None]:
+    """The other entities in a note on `name`, each with the attribute that joins them if a claim does."""
+    text = observation.text
+    for part in outdated:
+        text = text.replace(part, ". ")
+    if not has_name(observation := replace(observation, text=text), name):
+        return {}
+    linked: dict[str, str | None] = dict.fromkeys(whole_names(names_in(observation), name))
+    if (claim := observation.claim) and isinstance(claim.value, str):
+        ends = {entity_name(claim.subject), entity_name(claim.value)}
+        if name in ends:
+            named = [
+                end
+                for end in ends
+                if end in linked or end[0].isalpha() and len(end.split()) <= _LONGEST_OBJECT
+            ]
+            linked |= dict.fromkeys(named, claim.attribute)
+    return {other: relation for other, relation in linked.items() if other != name}
+
+
+def whole_names(names: Collection[str], *also: str) -> list[str]:
+    """Those that are not merely some words of a longer one."""
+    longer = [f" {name} " for name in (*names, *also) if " " in name]
+    return [
+        name
+        for name in names
+        if not any(f" {name} " in other[1:] or f" {name} " in other[:-1] for other in longer)
+    ]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from accord.projections.search.columns import Floats, Mask, Rows
-from accord.projections.search.graph import has_name, holders, names_in, object_of
+from accord.projections.search.graph import has_name, holders, names_in, object_of, whole_names
 from accord.projections.search.recency import newest_first
 from accord.projections.search.scoring import WORDS, Scorer, Scores
 from accord.projections.search.terms import terms
@@ -86,7 +86,7 @@ def _is_link(scorer: Scorer, row: int) -> bool:
 def _steps(scorer: Scorer, path: _Path, visited: set[int]) -> Iterator[_Path]:
     seen = scorer.table[path.row]
     names = {name for name in (*names_in(seen), object_of(seen)) if name and set(terms(name)) - path.used}
-    names = {name for name in names if not any(name != other and name in other for other in names)}
+    names = set(whole_names(names))
     if len(names) > _MOST_NAMES:
         return
     rest = path.rest

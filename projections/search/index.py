@@ -17,6 +17,8 @@ from accord.projections.search.signals import active_signals
 from accord.projections.search.table import Table
 from accord.projections.search.vectors import Vectors
 
+_EMPTY_BYTES = 16_000
+
 
 class Index:
     """Not thread-safe: hold one lock around every call, and while reading `rank`'s iterator."""
@@ -36,7 +38,7 @@ class Index:
     @property
     def nbytes(self) -> int:
         """About how much memory the index holds."""
-        return self.table.nbytes + self.keywords.postings.nbytes + self.vectors.nbytes
+        return _EMPTY_BYTES + self.table.nbytes + self.keywords.postings.nbytes + self.vectors.nbytes
 
     def add(self, observations: Sequence[Observation]) -> None:
         positions = [*self.table.positions.values[-1:], *(seen.position for seen in observations)]
@@ -50,6 +52,15 @@ class Index:
         """Vectors of positions that the index does not hold, such as forgotten ones, are passed over."""
         rows = ((self.table.row(position), matrix) for position, matrix in vectors.items())
         self.vectors.set({row: matrix for row, matrix in rows if row is not None})
+
+    def drop_vectors(self) -> None:
+        self.vectors = Vectors()
+        self.vectors.grow(len(self.table.alive))
+
+    def after(self, position: int) -> list[int]:
+        """The positions held beyond `position`, ascending."""
+        start = self.table.rows_before(position + 1)
+        return self._positions(start + np.flatnonzero(self.table.alive.values[start:]))
 
     def remove(self, positions: Iterable[int]) -> None:
         for position in positions:
