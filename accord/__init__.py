@@ -26,6 +26,7 @@ from accord.projections.belief.explanation import Explanation
 from accord.projections.belief.memories import Memory, Rival
 from accord.projections.entities import Entity, Neighbour
 from accord.projections.prompts import render
+from accord.projections.records.text_merge import merge_text
 from accord.projections.verification import Verification
 from accord.status import StoreStatus
 from accord.store import Store, connect
@@ -62,5 +63,6 @@ __all__ = [
     "StoreStatus",
     "Verification",
     "connect",
+    "merge_text",
     "render",
 ]

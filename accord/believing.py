@@ -8,12 +8,15 @@ from pydantic import Field
 from accord.consolidator import corrections
 from accord.memory.decisions import Configured
 from accord.memory.inputs import Duration, Input, Name, Probability, checked
+from accord.memory.records.events import names_escalation
+from accord.memory.records.values import Escalation
 from accord.parts import Parts
 from accord.projections.belief import agents, disputes, explanation, questions
 from accord.projections.belief.agents import Agent
 from accord.projections.belief.disputes import Dispute
 from accord.projections.belief.explanation import Explanation
 from accord.projections.belief.memories import Memory
+from accord.records import Records
 
 
 class _Merge(Input):
@@ -30,6 +33,8 @@ class _Configure(Input):
 
 
 class Believing:
+    records: Records
+
     @property
     def _parts(self) -> Parts:
         raise NotImplementedError
@@ -39,9 +44,10 @@ class Believing:
         with self._parts.reader().beliefs() as beliefs:
             return explanation.explain(beliefs, beliefs.find(id)[1])
 
-    def conflicts(self) -> list[Dispute]:
-        """Open disputes, the closest first."""
-        return disputes.open_disputes(questions.timelines(self._parts.reader().ledger(), contested=True))
+    def conflicts(self) -> list[Dispute | Escalation]:
+        """Open escalations of records, the oldest first, then open disputes, the closest first."""
+        contested = questions.timelines(self._parts.reader().ledger(), contested=True)
+        return [*self.records.escalations(), *disputes.open_disputes(contested)]
 
     def agents(self) -> list[Agent]:
         """Each agent's record, the most reliable first."""
@@ -54,8 +60,10 @@ class Believing:
         """
         return self._correct(agent, lambda now: corrections.retract(now, id, agent if only_own else None))[0]
 
-    def resolve(self, id: str, *, agent: str) -> Memory:
-        """Decide for a memory and against its rivals. That holds until new evidence arrives."""
+    def resolve(self, id: str, *, agent: str) -> Memory | Escalation:
+        """Decide for a memory and against its rivals, until new evidence arrives. Or close an escalation."""
+        if names_escalation(id):
+            return self.records.close_escalation(id, agent=agent)
         return self._correct(agent, lambda now: corrections.resolve(now, id))[0]
 
     def merge(self, ids: Sequence[str], *, agent: str) -> Memory:

@@ -13,6 +13,7 @@ from accord.memory.observing import OBSERVED
 from accord.memory.schema import events
 from accord.projections.backlog import BACKLOG, count_waiting
 from accord.projections.projector import Projector
+from accord.projections.records.rates import ConflictRates, read_rates
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,13 @@ class StoreStatus:
     last_pass_seconds: float | None
     error: str | None
     """What went wrong in the last pass."""
+    conflict_rates: ConflictRates
+    """Of the latest writes to records."""
 
 
 def read_status(log: Log) -> StoreStatus:
     observed = select(func.count()).where(events.c.namespace == log.namespace, events.c.type == OBSERVED)
+    conflict_rates = read_rates(log)
     with Projector(log, BACKLOG).reading() as (connection, _):
         health = read_health(log, connection)
         grant = Leases(log).current(connection, LEASE)
@@ -47,4 +51,5 @@ def read_status(log: Log) -> StoreStatus:
             last_pass_at=health.finished_at,
             last_pass_seconds=health.seconds,
             error=health.error,
+            conflict_rates=conflict_rates,
         )

@@ -17,6 +17,11 @@ SCHEMA_VERSIONS = {
     "regrouped": 1,
     "rated": 1,
     "configured": 1,
+    "record_written": 1,
+    "record_refused": 1,
+    "record_escalated": 1,
+    "record_escalation_closed": 1,
+    "record_rule_declared": 1,
 }
 
 

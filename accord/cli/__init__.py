@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from accord.cli import consolidate, corrections, demo, explain, log, maintenance, observe, recall, search
+from accord.cli import consolidate, corrections, demo, explain, log, maintenance, observe, recall, record, search
 from accord.cli.output import complain
 from accord.cli.progress import showing_progress
 from accord.memory.errors import AccordError
@@ -23,6 +23,7 @@ for module in (
     consolidate,
     explain,
     corrections,
+    record,
     log,
     maintenance,
     demo,

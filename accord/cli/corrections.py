@@ -5,6 +5,8 @@ from typer import Argument, Option, Typer
 from accord.cli.memories import print_memories
 from accord.cli.options import Agent, AsJson, Db, Namespace, existing
 from accord.cli.output import print_json, print_table, say
+from accord.cli.record.output import print_escalation
+from accord.memory.records.values import Escalation
 from accord.projections.belief.memories import Memory
 
 verbs = Typer()
@@ -14,14 +16,17 @@ Id = Annotated[str, Argument(help="A memory's id (m…) or an observation's (o�
 
 @verbs.command()
 def conflicts(db: Db = None, namespace: Namespace = "default", as_json: AsJson = False) -> None:
-    """List the open disputes, the closest first."""
+    """List the open escalations, then the open disputes, the closest first."""
     with existing(db, namespace) as store:
         found = store.conflicts()
     if as_json:
         print_json(found)
         return
-    for dispute in found:
-        print_memories(dispute.memories, with_rivals=False)
+    for case in found:
+        if isinstance(case, Escalation):
+            print_escalation(case)
+        else:
+            print_memories(case.memories, with_rivals=False)
         say("")
     say(
         f"{len(found)} open. Settle one with: accord resolve ID --agent YOU"
@@ -43,7 +48,7 @@ def retract(
 def resolve(
     id: Id, agent: Agent, db: Db = None, namespace: Namespace = "default", as_json: AsJson = False
 ) -> None:
-    """Decide for a memory and against its rivals."""
+    """Decide for a memory and against its rivals, or close an escalation (e…)."""
     with existing(db, namespace) as store:
         _show(store.resolve(id, agent=agent), as_json)
 
@@ -114,8 +119,10 @@ def configure(
         store.configure(dispute_window=dispute_window, agent=agent)
 
 
-def _show(memory: Memory, as_json: bool) -> None:
+def _show(memory: Memory | Escalation, as_json: bool) -> None:
     if as_json:
         print_json(memory)
+    elif isinstance(memory, Escalation):
+        say(f"Closed {memory.id}. {memory.name} was not changed.")
     else:
         print_memories([memory])

@@ -2,13 +2,14 @@ from typer import Exit, Typer
 
 from accord.cli.options import AsJson, Db, Namespace, existing
 from accord.cli.output import print_fields, print_json, say, when
+from accord.cli.record.output import print_rates
 
 verbs = Typer()
 
 
 @verbs.command()
 def status(db: Db = None, namespace: Namespace = "default", as_json: AsJson = False) -> None:
-    """Show how much is stored and pending, and how the last pass went."""
+    """Show how much is stored and pending, how the last pass went, and how often records conflict."""
     with existing(db, namespace) as store:
         state = store.status()
     if as_json:
@@ -27,6 +28,7 @@ def status(db: Db = None, namespace: Namespace = "default", as_json: AsJson = Fa
             **({"Failed": state.error} if state.error else {}),
         }
     )
+    print_rates(state.conflict_rates)
 
 
 @verbs.command()

@@ -1,0 +1,133 @@
+"""What callers may ask of records."""
+
+import hashlib
+import json
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, StrictBool, model_validator
+
+from accord.memory.inputs import MAX_NAME_LENGTH, Duration, Input, Instant, Name, PastInstant, check_json
+from accord.memory.records.values import Action, Interface, MergeRule, Remedy
+
+MAX_RECORD_BYTES = 256 * 1024
+MAX_NAMES = 4096
+
+
+def check_fields(fields: Any) -> Any:
+    return check_json(fields, MAX_RECORD_BYTES)
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _check_prefix(prefix: object) -> Any:
+    return check_json(prefix, 4 * MAX_NAME_LENGTH + 1)
+
+
+Count = Annotated[int, Field(strict=True, ge=0, lt=2**63)]
+Positive = Annotated[Count, Field(ge=1)]
+Prefix = Annotated[str, Field(strict=True), BeforeValidator(_check_prefix)]
+
+
+class Write(Input):
+    """One conditional write."""
+
+    action: Action
+    name: Name
+    agent: Name
+    fields: Annotated[dict[Name, Any], BeforeValidator(check_fields)]
+    """For a patch, only those to set."""
+    remove: list[Name] = Field(default_factory=list, max_length=MAX_NAMES)
+    version: Positive | None = None
+    lease: Positive | None = None
+    key: Name | None = None
+    read_at: Instant | None = None
+    observed_at: PastInstant | None = None
+    interface: Interface = "python"
+    remedy: Remedy | None = None
+    """How it came from a write that was refused."""
+    merged_on: dict[Name, Positive] = Field(default_factory=dict, max_length=MAX_NAMES)
+    """Fields whose values a merge function made, each with the later version that it took in."""
+    intent: Name | None = None
+    """What `key` stands for, where a retry may well have another body."""
+
+    @model_validator(mode="after")
+    def _is_conditional(self) -> Self:
+        if self.action == "create" and self.version is not None:
+            raise ValueError("create takes no version; use patch or replace to change a record")
+        if self.action != "create" and self.version is None:
+            raise ValueError("version is required; read the record and pass its version")
+        if self.action != "patch" and self.remove:
+            raise ValueError(f"{self.action} takes no remove; use patch")
+        if self.action == "patch" and not self.fields and not self.remove:
+            raise ValueError("the patch is empty; give a field to set or to remove")
+        if both := self.fields.keys() & self.remove:
+            raise ValueError(f"{min(both)!r} is both set and removed; choose one")
+        return self
+
+    def purpose(self) -> str:
+        """Equal for a write and its retry."""
+        body = (self.action, self.fields, sorted(self.remove), self.version, str(self.observed_at))
+        return self.intent or digest(*body)
+
+
+class Lookup(Input):
+    name: Name
+    version: Positive | None = None
+
+
+class History(Input):
+    name: Name
+    after: Count = 0
+    """A version."""
+    limit: Positive | None = None
+
+
+class Listing(Input):
+    prefix: Prefix = ""
+    after: Name | None = None
+    limit: Positive | None = None
+
+
+class Declaration(Input):
+    """Puts a rule in force, or with `drop` ends it."""
+
+    glob: Name
+    fields: list[Name] = Field(max_length=MAX_NAMES)
+    kind: Literal["couple", MergeRule]
+    drop: StrictBool = False
+    agent: Name
+
+    @model_validator(mode="after")
+    def _names_enough_fields(self) -> Self:
+        if self.kind == "couple" and len(set(self.fields)) < 2:
+            raise ValueError("a coupled group needs at least two different fields")
+        if self.kind != "couple" and len(self.fields) != 1:
+            raise ValueError("a merge rule is for one field; declare each on its own")
+        return self
+
+
+class NewLease(Input):
+    name: Name
+    agent: Name
+    ttl: Duration
+
+
+class HeldLease(Input):
+    name: Name
+    agent: Name
+    lease: Positive
+
+
+class Renewal(NewLease, HeldLease):
+    pass
+
+
+class Closing(Input):
+    id: Name
+    agent: Name
+
+
+class Budget(Input):
+    replans: Count
