@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from accord.cli import consolidate, corrections, demo, explain, log, maintenance, observe, recall, record, search
+from accord.cli import (
+    consolidate,
+    corrections,
+    demo,
+    explain,
+    log,
+    maintenance,
+    observe,
+    recall,
+    record,
+    search,
+    transfer,
+)
 from accord.cli.output import complain
 from accord.cli.progress import showing_progress
 from accord.memory.errors import AccordError
@@ -26,6 +38,7 @@ for module in (
     record,
     log,
     maintenance,
+    transfer,
     demo,
 ):
     app.add_typer(module.verbs)
