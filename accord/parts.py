@@ -68,6 +68,11 @@ class Parts:
 
         return Passes(self.follower(), Judge())
 
+    def drop_erased(self) -> None:
+        """Take what was just forgotten out of this process's index, if it has one."""
+        if (follower := self.follower()).nbytes:
+            follower.catch_up()
+
     def stop(self) -> None:
         schedule, self.schedule = self.schedule, None
         (schedule or self.runner).stop()

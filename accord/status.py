@@ -3,17 +3,14 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import func, select
-
 from accord.consolidator.health import read_health
 from accord.consolidator.tenure import LEASE
 from accord.memory.leases import Leases
 from accord.memory.log import Log
-from accord.memory.observing import OBSERVED
-from accord.memory.schema import events
 from accord.projections.backlog import BACKLOG, count_waiting
 from accord.projections.projector import Projector
-from accord.projections.records.rates import ConflictRates, read_rates
+from accord.projections.records.rates import ConflictRates
+from accord.projections.tallies import count_observations
 
 
 @dataclass(frozen=True)
@@ -36,8 +33,7 @@ class StoreStatus:
 
 
 def read_status(log: Log) -> StoreStatus:
-    observed = select(func.count()).where(events.c.namespace == log.namespace, events.c.type == OBSERVED)
-    conflict_rates = read_rates(log)
+    observations = sum(count_observations(log).values())
     with Projector(log, BACKLOG).reading() as (connection, _):
         health = read_health(log, connection)
         grant = Leases(log).current(connection, LEASE)
@@ -45,7 +41,7 @@ def read_status(log: Log) -> StoreStatus:
             database=log.database.name,
             namespace=log.namespace,
             position=log.head(connection),
-            observations=connection.execute(observed).scalar_one(),
+            observations=observations,
             pending=count_waiting(log, connection),
             consolidator=grant.holder if grant else None,
             last_pass_at=health.finished_at,

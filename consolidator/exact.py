@@ -26,12 +26,13 @@ class Exact:
         """Learn what others have placed."""
         if revision == self.revision:
             return
-        query = select(placements.c.observation).where(
+        query = select(placements.c.since, placements.c.observation, placements.c.statement).where(
             placements.c.namespace == projector.log.namespace,
             placements.c.since.between(self.revision + 1, revision),
         )
         with projector.reading() as (connection, _):
-            placed = sorted(connection.scalars(query))
+            latest = {position: statement for _, position, statement in sorted(connection.execute(query))}
+        placed = sorted(filter(latest.get, latest))
         index = self._follower.index
         for chunk in chunks(placed):
             with self._follower.lock:

@@ -16,6 +16,7 @@ from accord.projections.belief.ledger import Ledger
 from accord.projections.belief.view import BELIEFS
 from accord.projections.follower import Follower
 from accord.projections.projector import Projector
+from accord.projections.tallies import TALLIES
 
 BATCH = 256
 BATCH_SECONDS = 2.0
@@ -56,6 +57,8 @@ class Passes:
             after = batch[handled - 1] if handled else after
         if total:
             announce("Judging", total, total)
+        # So that `status` has little to count.
+        Projector(self._log, TALLIES).catch_up()
         self._rate(tenure, judged_any=done > len(faults))
         return faults
 
@@ -66,6 +69,8 @@ class Passes:
         ledger, exact = self._ledger.renewed(revision), self._exact
         # These two run ahead of the log until the commit, so they are kept only if it succeeds.
         self._ledger, self._exact = Ledger(self._beliefs, 0), Exact(self._follower)
+        if ledger.erased_at > exact.revision:
+            exact = Exact(self._follower)
         exact.catch_up(self._beliefs, revision)
         ledger.load(batch)
         placing = Placing(self._follower, ledger, exact, self._judge)
@@ -81,6 +86,11 @@ class Passes:
                     decisions.append(placing.place(seen))
             except Unjudged as error:
                 faults[position] = error
+            except KeyError:
+                # Something that was being compared has been forgotten, and has left the index.
+                if self._beliefs.catch_up().revision == revision:
+                    raise
+                return 0
 
         if (committed := self._commit(tenure, revision, decisions)) is None:
             return 0

@@ -10,7 +10,7 @@ from sqlalchemy.exc import DBAPIError, TimeoutError
 
 from accord.memory import migrations
 from accord.memory.engines import open_backend
-from accord.memory.errors import DatabaseError
+from accord.memory.errors import DatabaseError, ErasureIncomplete
 from accord.memory.forks import gate
 from accord.memory.schema import Micros
 
@@ -48,6 +48,15 @@ class Database:
             connection.execute(
                 insert.on_conflict_do_update(index_elements=table.primary_key, set_=changes), rows
             )
+
+    def scrub(self, *, rewrite: bool) -> None:
+        """Leave no old copy of erased content in the store's files."""
+        with self._transaction("SELECT 1", writing=True) as connection:
+            if not self.backend.scrub(connection, rewrite):
+                raise ErasureIncomplete(
+                    f"the content is erased, but a reader of {self.name} keeps old copies in its files; "
+                    "close that reader and forget again"
+                )
 
     def close(self) -> None:
         self._closed = True

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from platformdirs import user_data_path
-from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
 from accord.memory.errors import DatabaseError, InvalidInput, NotFound
 
 LOCK_SECONDS = 60
+SCRUB_SECONDS = 5
 Location = str | os.PathLike[str]
 
 # Transactions are begun by hand, so that each can say what it needs in a single round trip.
@@ -33,6 +34,10 @@ class Backend:
     lock_schema: str
     clock: str
     """SQL for the database's time in microseconds, at this moment and not at the transaction's start."""
+    blank: str
+    """SQL for what takes the place of an erased payload's `body`."""
+    scrub: Callable[[Connection, bool], bool]
+    """Clears old copies out of the files, after a rewrite if asked. False if a reader is in the way."""
     insert: Callable[..., Any]
     """The dialect's `insert`, which knows ON CONFLICT."""
     write_turn: Callable[[], AbstractContextManager[Any]]
@@ -100,9 +105,28 @@ def _sqlite(path: Path, create: bool) -> Backend:
         begin_write="BEGIN IMMEDIATE",
         lock_schema="SELECT 1",
         clock="CAST(unixepoch('subsec') * 1000000 AS INTEGER)",
+        # Overwritten in place. Deleting would move rows, and leave copies that secure_delete misses.
+        blank="printf('%*s', octet_length(body), '')",
+        scrub=_scrub_sqlite,
         insert=insert,
         write_turn=lambda: turn,
     )
+
+
+def _scrub_sqlite(connection: Connection, rewrite: bool) -> bool:
+    if rewrite:
+        connection.exec_driver_sql("VACUUM")
+    # Writers wait while the checkpoint does, so it tries briefly and often.
+    connection.exec_driver_sql("PRAGMA busy_timeout=200")
+    try:
+        deadline = time.monotonic() + SCRUB_SECONDS
+        while busy := connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
+            if time.monotonic() > deadline:
+                break
+            time.sleep(0.05)
+        return not busy
+    finally:
+        connection.exec_driver_sql(f"PRAGMA busy_timeout={LOCK_SECONDS * 1000}")
 
 
 def _postgresql(url: URL) -> Backend:
@@ -129,6 +153,9 @@ def _postgresql(url: URL) -> Backend:
         begin_write=f"BEGIN ISOLATION LEVEL READ COMMITTED; {limits}",
         lock_schema="SELECT pg_advisory_xact_lock(hashtext('accord schema'))",
         clock="CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)",
+        blank="''",
+        # The files are the server's, and its vacuum clears them.
+        scrub=lambda *_: True,
         insert=insert,
         write_turn=nullcontext,
     )

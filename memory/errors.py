@@ -27,6 +27,10 @@ class DatabaseError(AccordError):
     """The database could not be reached or could not do the work."""
 
 
+class ErasureIncomplete(DatabaseError):
+    """The content is out of the store, but a reader keeps old copies in its files. Repeat the call."""
+
+
 class IncompatibleStore(AccordError):
     """The store holds a format or an event that this version cannot read."""
 

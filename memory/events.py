@@ -16,6 +16,7 @@ SCHEMA_VERSIONS = {
     "resolved": 1,
     "regrouped": 1,
     "rated": 1,
+    "forgotten": 1,
     "configured": 1,
     "record_written": 1,
     "record_refused": 1,

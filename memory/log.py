@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, func, literal_column, select
 
 from accord.memory.database import Database, chunks
 from accord.memory.events import SCHEMA_VERSIONS, Draft, Event, damaged
@@ -22,6 +22,7 @@ _BODY = (
     .where(payloads.c.namespace == events.c.namespace, payloads.c.position == events.c.position)
     .scalar_subquery()
 )
+has_payload = func.substr(_BODY, 1, 1) == "{"
 _EVENTS = (
     select(*(column for column in events.c if column.name != "namespace"), _BODY)
     .where(events.c.namespace == bindparam("namespace"))
@@ -72,6 +73,20 @@ class Log:
         self._insert(connection, appended)
         return appended
 
+    def copy(self, connection: Connection, copied: Sequence[Event]) -> None:
+        """Append another log's events as they are. The caller holds the lock, and they follow on the head."""
+        if copied:
+            self._insert(connection, copied)
+            last = {"position": copied[-1].position, "recorded_at": copied[-1].recorded_at}
+            connection.execute(heads.update().where(heads.c.namespace == self.namespace).values(last))
+
+    def erase(self, connection: Connection, positions: Collection[int]) -> None:
+        blanked = payloads.update().values(body=literal_column(self.database.backend.blank))
+        for chunk in chunks(positions):
+            connection.execute(
+                blanked.where(payloads.c.namespace == self.namespace, payloads.c.position.in_(chunk))
+            )
+
     def head(self, connection: Connection) -> int:
         return connection.execute(_HEAD, {"namespace": self.namespace}).scalar() or 0
 
@@ -96,6 +111,14 @@ class Log:
             row.position: _event(row)
             for chunk in chunks(positions)
             for row in connection.execute(_AT, {"namespace": self.namespace, "positions": chunk})
+        }
+
+    def unerased(self, connection: Connection, positions: Collection[int]) -> set[int]:
+        query = select(events.c.position).where(events.c.namespace == self.namespace, has_payload)
+        return {
+            own
+            for chunk in chunks(positions)
+            for own in connection.scalars(query.where(events.c.position.in_(chunk)))
         }
 
     def keyed(self, connection: Connection, digests: Collection[str]) -> dict[str, Event]:
@@ -137,7 +160,11 @@ class Log:
             for event in appended
         ]
         bodies = [
-            {"namespace": self.namespace, "position": event.position, "body": _encode(event.payload)}
+            {
+                "namespace": self.namespace,
+                "position": event.position,
+                "body": "" if event.payload is None else _encode(event.payload),
+            }
             for event in appended
         ]
         connection.execute(_INSERT_EVENTS, envelopes)
@@ -154,7 +181,7 @@ def key_digest(draft: Draft) -> str | None:
 def _event(row: Row[*tuple[Any, ...]]) -> Event:
     position, type, schema_version, agent, observed_at, recorded_at, key, body = row
     try:
-        payload = None if body is None else json.loads(body)
+        payload = json.loads(body) if body and not body.isspace() else None
     except ValueError:
         raise damaged(position) from None
     return Event(position, type, schema_version, agent, observed_at, recorded_at, key, payload)

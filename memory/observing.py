@@ -1,7 +1,7 @@
 """Observations into the log, and back out."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 from itertools import islice
 from typing import Annotated, Any, Self
@@ -100,7 +100,6 @@ def observe(log: Log, rows: Sequence[NewObservation]) -> list[Observation]:
     drafts = [row.draft() for row in rows]
     digests = [key_digest(draft) for draft in drafts]
     with log.database.write() as connection:
-        find(log, connection, {id for row in rows for id in row.derived_from})
         known: dict[str, Event] = {}
         if any(digests):
             log.lock(connection)
@@ -111,15 +110,19 @@ def observe(log: Log, rows: Sequence[NewObservation]) -> list[Observation]:
         for slot, draft in zip(slots, drafts, strict=True):
             if slot not in known:
                 fresh.setdefault(slot, draft)
+        find(
+            log, connection, {id for draft in fresh.values() for id in draft.payload.get("derived_from", ())}
+        )
         known.update(zip(fresh, log.append(connection, list(fresh.values())), strict=True))
         return [_answer(draft, known[slot]) for slot, draft in zip(slots, drafts, strict=True)]
 
 
 def _answer(draft: Draft, event: Event) -> Observation:
-    if (event.type, event.payload) != (OBSERVED, draft.payload) or draft.observed_at not in (
-        None,
-        event.observed_at,
-    ):
+    if event.payload is None:
+        # It was forgotten since. The retry is acknowledged, and does not bring it back.
+        event = replace(event, payload=draft.payload)
+    same_time = draft.observed_at in (None, event.observed_at)
+    if event.type != OBSERVED or event.payload != draft.payload or not same_time:
         raise KeyReused(f"key {draft.key!r} was used for other content by {draft.agent!r}; choose a new key")
     return observation_of(event)
 

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, func, select
 from accord.memory.database import chunks
 from accord.memory.decisions import Consolidated, Regrouped
 from accord.memory.events import Event
+from accord.memory.forgetting import Forgotten
 from accord.memory.log import Log
 from accord.memory.observing import OBSERVED
 from accord.projections.projector import View
@@ -20,6 +21,9 @@ def _apply(connection: Connection, namespace: str, events: Sequence[Event]) -> N
             waits[event.position] = True
         elif event.type == Consolidated.type:
             waits[Consolidated.of(event).observation] = False
+        elif event.type == Forgotten.type:
+            forgotten = Forgotten.of(event)
+            waits |= dict.fromkeys(forgotten.positions, False) | dict.fromkeys(forgotten.rejudge, True)
         else:
             # A statement made by hand has yet to be compared with its neighbours.
             for group in Regrouped.of(event).groups:
@@ -32,7 +36,9 @@ def _apply(connection: Connection, namespace: str, events: Sequence[Event]) -> N
         connection.execute(backlog.insert(), rows)
 
 
-BACKLOG = View("backlog", (backlog,), frozenset({OBSERVED, Consolidated.type, Regrouped.type}), _apply)
+BACKLOG = View(
+    "backlog", (backlog,), frozenset({OBSERVED, Consolidated.type, Regrouped.type, Forgotten.type}), _apply
+)
 
 
 def waiting(log: Log, connection: Connection, after: int, through: int, limit: int) -> list[int]:

@@ -1,21 +1,27 @@
 """Keeps a process's search index level with the log and the stored vectors."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
 from accord.memory.errors import ModelError
+from accord.memory.forgetting import Forgotten
 from accord.memory.log import PAGE, Log
-from accord.memory.observing import OBSERVED, observations_in
+from accord.memory.observing import OBSERVED
 from accord.memory.progress import announce
+from accord.memory.records.events import Written
 from accord.memory.schema import events
 from accord.projections import residents
 from accord.projections.models.encoder import Encoder, configured_model
+from accord.projections.models.network import Floats
+from accord.projections.record_notes import notes_in
 from accord.projections.search.index import Index
 from accord.projections.vectors import Vectors, model_in_use
 
+_FOLLOWED = events.c.type.in_([OBSERVED, Written.type, Forgotten.type])
+_SPARE_ROWS = 20_000
 _LOADING = "Loading the search index"
 _LONG_LOAD = 50_000
 
@@ -26,6 +32,14 @@ class _Loaded:
     head: int = 0
     embedded: int = 0
     failed: set[int] = field(default_factory=set)
+    first_rows: int | None = None
+    """How many rows the first load made."""
+
+    @property
+    def worn(self) -> bool:
+        """Whether most rows are the remains of records that have changed since. A new load frees them."""
+        spent = len(self.index.table.alive) - len(self.index) - (self.first_rows or 0)
+        return self.first_rows is not None and spent > max(len(self.index), _SPARE_ROWS)
 
 
 class Follower:
@@ -51,12 +65,17 @@ class Follower:
         with self.lock:
             self._catch_up()
 
+    def lend_vectors(self, made: Mapping[int, Floats]) -> None:
+        """Vectors by `encoder` that this process has made ahead of a pass. Hold `lock`."""
+        if made:
+            self.index.set_vectors(made)
+            residents.use(self, self.index.nbytes)
+
     def unload(self) -> None:
         """Free the index and what was derived from it. The next use loads it again."""
         with self.lock:
             self._loaded, self.nbytes = None, 0
-            for release in self.on_unload:
-                release()
+            self._release()
 
     def follow_model(self, connection: Connection) -> int:
         """Take up the model that the namespace is embedded with. Returns how far its vectors go.
@@ -75,6 +94,10 @@ class Follower:
         self._configured = None  # From now on, a change is someone's deliberate re-embedding.
         return through
 
+    def _release(self) -> None:
+        for release in self.on_unload:
+            release()
+
     def _require_consent(self, connection: Connection, name: str) -> None:
         if self._configured and not Vectors(self.log, self._configured).drafted(connection):
             raise ModelError(
@@ -83,7 +106,7 @@ class Follower:
             )
 
     def _catch_up(self) -> _Loaded:
-        loaded = self._loaded = self._loaded or _Loaded()
+        loaded = self._loaded = self._loaded if self._loaded and not self._loaded.worn else _Loaded()
         start, more = loaded.head, True
         while more:
             with self.log.database.read() as connection:
@@ -92,13 +115,20 @@ class Follower:
                 more = self._read_vectors(connection, loaded, embedded) or loaded.head < head
             if head - start > _LONG_LOAD:
                 announce(_LOADING, loaded.head - start, head - start)
+        loaded.first_rows = loaded.first_rows or len(loaded.index.table.alive)
         residents.use(self, loaded.index.nbytes)
         return loaded
 
     def _read_observations(self, connection: Connection, loaded: _Loaded, head: int) -> None:
         if loaded.head < head:
-            page = self.log.page(connection, loaded.head, events.c.type == OBSERVED)
-            loaded.index.add(observations_in(page))
+            page = self.log.page(connection, loaded.head, _FOLLOWED)
+            notes, places = notes_in(page)
+            loaded.index.add(notes)
+            loaded.index.move_records(places)
+            for event in page:
+                if event.type == Forgotten.type:
+                    loaded.index.remove(Forgotten.of(event).positions)
+                    self._release()
             loaded.head = page[-1].position if len(page) == PAGE else head
 
     def _read_vectors(self, connection: Connection, loaded: _Loaded, through: int) -> bool:

@@ -17,11 +17,18 @@ checkpoints = namespaced(
 
 backlog = namespaced("backlog", Column("observation", BigInteger, primary_key=True))
 
+tallies = namespaced(
+    "tallies",
+    Column("agent", Text, primary_key=True),
+    Column("observations", BigInteger, nullable=False),
+)
+
 placements = namespaced(
     "placements",
     Column("observation", BigInteger, primary_key=True),
     Column("since", BigInteger, primary_key=True),
-    Column("statement", BigInteger, nullable=False),
+    # Null from when it is pending again.
+    Column("statement", BigInteger),
     # The lowest position that merges and conflicts connect it to. A question is read as a whole.
     Column("question", BigInteger, nullable=False),
 )

@@ -1,6 +1,6 @@
 """The cache of vectors, stored under the name of the model that made them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select
@@ -34,6 +34,13 @@ def _model(log: Log, connection: Connection, role: str) -> tuple[str | None, int
     )
 
 
+def stored_models(log: Log, connection: Connection) -> Iterator[str]:
+    """One index lookup for each, however many vectors there are."""
+    query, model = select(func.min(vectors.c.model)).where(vectors.c.namespace == log.namespace), ""
+    while model := connection.execute(query.where(vectors.c.model > model)).scalar() or "":
+        yield model
+
+
 class Vectors:
     def __init__(self, log: Log, model: str) -> None:
         self.model = model
@@ -55,6 +62,8 @@ class Vectors:
         )
 
     def store(self, connection: Connection, embeddings: Mapping[int, Floats | None]) -> None:
+        """The caller holds the log's lock. What was forgotten while the model ran gets no vector."""
+        kept = self._log.unerased(connection, embeddings)
         rows = [
             {
                 "namespace": self._log.namespace,
@@ -64,6 +73,7 @@ class Vectors:
                 "vector": None if matrix is None else matrix.astype("<f4").tobytes(),
             }
             for position, matrix in embeddings.items()
+            if position in kept
         ]
         self._log.database.upsert(connection, vectors, rows)
 
@@ -92,8 +102,7 @@ class Vectors:
         with log.database.write() as connection:
             log.lock(connection)
             needed = {_model(log, connection, role)[0] for role in (_IN_USE, _DRAFT)}
-            ends = (select(end(vectors.c.model)).where(in_namespace) for end in (func.min, func.max))
-            for model in {connection.execute(query).scalar() for query in ends} - needed - {None}:
+            for model in set(stored_models(log, connection)) - needed:
                 own = in_namespace, vectors.c.model == model
                 page = select(vectors.c.observation).where(*own).limit(PAGE)
                 connection.execute(vectors.delete().where(*own, vectors.c.observation.in_(page)))

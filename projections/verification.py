@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Table, select
 
 from accord.memory.database import Database
 from accord.memory.errors import IncompatibleStore
+from accord.memory.forgetting import Forgotten
 from accord.memory.log import PAGE, Log
 from accord.memory.observing import observations_in
 from accord.memory.progress import announce
@@ -44,18 +45,22 @@ def verify(log: Log, views: Sequence[View]) -> Verification:
 
 def _check_log(log: Log, head: int) -> Iterator[str]:
     last = 0
+    blank: set[int] = set()
+    # To the present end, where the event that accounts for a payload erased meanwhile will be.
     for page in log.pages(0):
         for event in page:
             event.require_readable()
             if event.position != last + 1:
                 yield f"events {last + 1} to {event.position - 1} are missing; restore from a backup"
             if event.payload is None:
-                yield f"event {event.position} has lost its payload; restore from a backup"
+                blank.add(event.position)
+            elif event.type == Forgotten.type:
+                blank.difference_update(Forgotten.of(event).positions)
             last = event.position
         observations_in(page)
         announce("Checking the log", min(last, head), head)
-        if last >= head:
-            break
+    if blank:
+        yield f"{len(blank)} event(s), from {min(blank)} on, have lost their payload; restore from a backup"
     if last < head:
         yield f"events {last + 1} to {head} are missing; restore from a backup"
 

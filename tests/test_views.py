@@ -52,10 +52,10 @@ def test_verify_finds_a_damaged_view_and_rebuild_mends_it(log, store):
 def test_verify_finds_a_lost_payload_and_a_lost_event(log, store):
     store.observe_many({"text": "note", "agent": "a"} for _ in range(3))
     with log.database.write() as connection:
-        connection.exec_driver_sql("DELETE FROM accord_payloads WHERE position = 2")
+        connection.exec_driver_sql("UPDATE accord_payloads SET body = '' WHERE position = 2")
         connection.exec_driver_sql("UPDATE accord_heads SET position = 5")
     lost_payload, lost_events = store.verify().problems
-    assert "event 2 has lost its payload" in lost_payload
+    assert "from 2 on, have lost their payload" in lost_payload
     assert "events 4 to 5 are missing" in lost_events
 
 

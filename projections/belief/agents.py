@@ -2,11 +2,8 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import func, select
-
-from accord.memory.observing import OBSERVED
-from accord.memory.schema import events
 from accord.projections.belief.ledger import Ledger
+from accord.projections.tallies import count_observations
 
 
 @dataclass(frozen=True)
@@ -25,12 +22,7 @@ class Agent:
 
 def agents(ledger: Ledger) -> list[Agent]:
     """The most reliable first."""
-    log, trust = ledger.projector.log, ledger.trust
-    query = select(events.c.agent, func.count()).where(
-        events.c.namespace == log.namespace, events.c.type == OBSERVED
-    )
-    with log.database.read() as connection:
-        counts = dict(connection.execute(query.group_by(events.c.agent)).all())
+    counts, trust = count_observations(ledger.projector.log), ledger.trust
     found = []
     for name in counts.keys() | trust.rated.pinned.keys():
         rating = trust.rated.learned.get(name)

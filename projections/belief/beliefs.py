@@ -36,6 +36,8 @@ class Beliefs:
         evidence = self.evidence
         while position in evidence.retracted and (heir := evidence.retracted[position][1]):
             self.ledger.load([heir])
+            if heir not in evidence.observations:
+                break
             position = heir
         seen = evidence.observations.get(position)
         if seen is None or (self._as_of and seen.observed_at > self._as_of):
@@ -52,6 +54,11 @@ class Beliefs:
         if (episode := self.episode(seen.position)) is None:
             raise NotFound(f"{id} has been forgotten")
         return seen, episode
+
+    def taken_back(self, episode: Episode) -> list[Observation]:
+        """The observations that were retracted from a memory."""
+        known = [own for own in self.evidence.retracted if own in self.evidence.observations]
+        return [self.evidence.observations[own] for own in known if self.episode(own) is episode]
 
     def pending(self, repeats: Sequence[Observation]) -> Episode:
         """Observations that the judge has not seen, all in the same words, as one memory."""

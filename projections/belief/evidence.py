@@ -68,7 +68,7 @@ class Evidence:
             self.fuller[own].add(link.other)
         elif link.relation == "fuller":
             self.shorter[own].add(link.other)
-        elif (other := self.statement_of[link.other]) != own:
+        elif (other := self.statement_of.get(link.other, own)) != own:
             known = self.links[own].get(other)
             if known is None or known.relation == "unrelated":
                 self.links[own][other] = link

@@ -64,8 +64,7 @@ def _sources(beliefs: Beliefs, episode: Episode) -> Iterator[Source]:
     evidence, added = beliefs.evidence, beliefs.odds.contributions(episode)
     members = {seen.position for seen in episode.members}
     voices = {voice.latest.position for voice in episode.voices.values()}
-    taken_back = {own for own in evidence.retracted if own in evidence.observations}
-    taken_back = {own for own in taken_back if beliefs.episode(own) is episode}
+    taken_back = {seen.position for seen in beliefs.taken_back(episode)}
     for position in sorted(members | voices | taken_back):
         seen = evidence.observations[position]
         role: Role

@@ -10,6 +10,7 @@ from sqlalchemy import Column, Connection, Row, func, select
 from accord.memory.database import chunks
 from accord.memory.decisions import Comparison, Configured
 from accord.memory.events import Event
+from accord.memory.forgetting import Forgotten
 from accord.memory.observations import Observation
 from accord.memory.observing import find, observations_at
 from accord.memory.ratings import Rated
@@ -56,6 +57,12 @@ class Ledger:
         )
         with self.projector.reading() as (connection, _):
             return connection.execute(query).scalar() or 0
+
+    @cached_property
+    def erased_at(self) -> int:
+        """The position of the last erasure."""
+        with self.projector.reading() as (connection, _):
+            return self._last(connection, Forgotten.type)
 
     def load(self, positions: Iterable[int]) -> None:
         """Read these observations, with everything else on their questions."""
@@ -124,6 +131,7 @@ class Ledger:
         evidence = self.evidence
         questions = set(questions_of(connection, self._log.namespace, wanted).values())
         placed = {row.observation: row for row in self._rows(connection, placements.c.question, questions)}
+        placed = {position: row for position, row in placed.items() if row.statement}
         fresh = (wanted | placed.keys()) - self._loaded
         evidence.observations |= observations_at(self._log, connection, fresh)
         for row in self._rows(connection, corrections.c.observation, fresh):
@@ -145,10 +153,13 @@ class Ledger:
         return sorted(rows, key=lambda row: row.since)
 
     def _setting(self, connection: Connection, type: str) -> Event | None:
+        position = self._last(connection, type)
+        return self._log.at(connection, [position]).get(position)
+
+    def _last(self, connection: Connection, type: str) -> int:
         query = select(func.max(settings.c.since)).where(
             settings.c.namespace == self._log.namespace,
             settings.c.type == type,
             settings.c.since <= self.revision,
         )
-        position = connection.execute(query).scalar()
-        return self._log.at(connection, [position])[position] if position else None
+        return connection.execute(query).scalar() or 0

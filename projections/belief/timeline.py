@@ -158,9 +158,9 @@ class Timeline:
         # A later ruling the other way round undoes this one.
         counter = self._evidence.overruled.get(ruling[1])
         statement_of = self._evidence.statement_of
-        if counter and counter[0] > ruling[0] and statement_of[counter[1]] == statement_of[seen.position]:
+        if counter and counter[0] > ruling[0] and statement_of.get(counter[1]) == statement_of[seen.position]:
             return None
-        winner = statement_of[ruling[1]]
+        winner = statement_of.get(ruling[1], statement_of[seen.position])
         return None if winner == statement_of[seen.position] else self.standing.get(winner)
 
     def _dismiss(self, report: Report) -> bool:

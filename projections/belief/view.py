@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Table, select
 from accord.memory.database import chunks
 from accord.memory.decisions import Comparison, Configured, Consolidated, Regrouped, Resolved, Retracted
 from accord.memory.events import Event
+from accord.memory.forgetting import Forgotten
 from accord.memory.ratings import Rated
 from accord.projections.projector import View
 from accord.projections.tables import corrections, links, placements, settings
@@ -58,6 +59,11 @@ def _rows(event: Event) -> Iterator[tuple[Table, dict[str, Any]]]:
             resolved = Resolved.of(event)
             for own in resolved.losers:
                 yield corrections, {"observation": own, "kind": OVERRULED, "other": resolved.winner}
+        case Forgotten.type:
+            yield settings, {"type": event.type}
+            yield from (
+                (placements, {"observation": own, "statement": None}) for own in Forgotten.of(event).rejudge
+            )
         case _:
             yield settings, {"type": event.type}
 
@@ -67,7 +73,7 @@ def _apply(connection: Connection, namespace: str, events: Sequence[Event]) -> N
     for event in events:
         for table, row in _rows(event):
             added[table].append({"namespace": namespace, "since": event.position, **row})
-    ties = [(row["observation"], row["statement"]) for row in added[placements]]
+    ties = [(row["observation"], row["statement"] or row["observation"]) for row in added[placements]]
     ties += [(row["observation"], row["other"]) for row in added[links] if row["relation"] == "conflict"]
     questions = _join_questions(connection, namespace, ties)
     for row in added[placements]:
@@ -110,6 +116,8 @@ def questions_of(connection: Connection, namespace: str, positions: set[int]) ->
 BELIEFS = View(
     "beliefs",
     (placements, links, corrections, settings),
-    frozenset(body.type for body in (Consolidated, Regrouped, Retracted, Resolved, Rated, Configured)),
+    frozenset(
+        body.type for body in (Consolidated, Regrouped, Retracted, Resolved, Rated, Configured, Forgotten)
+    ),
     _apply,
 )

@@ -9,10 +9,12 @@ from accord.memory.records.requests import Closing, Declaration, History, Listin
 from accord.memory.records.values import Escalation, Record, Rule
 from accord.projections.records.transactions import Transactions
 
+LEASE_SCOPE = "record:"
+
 
 class LocalRecords:
     def __init__(self, log: Log) -> None:
-        self.leases = Leases(log, scope="record:")
+        self.leases = Leases(log, scope=LEASE_SCOPE)
         self.transactions = Transactions(log)
 
     def get(self, asked: Lookup) -> Record:

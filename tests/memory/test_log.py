@@ -90,7 +90,8 @@ def test_a_rolled_back_append_leaves_no_gap(log, store):
     [
         "UPDATE accord_events SET agent = 'x'",
         "DELETE FROM accord_events",
-        "UPDATE accord_payloads SET body = ''",
+        "UPDATE accord_payloads SET body = '{}'",
+        "DELETE FROM accord_payloads",
     ],
 )
 def test_the_database_refuses_to_change_the_log(log, store, statement):

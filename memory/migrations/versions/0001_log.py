@@ -52,13 +52,20 @@ def upgrade() -> None:
 
 
 def _forbid_changes() -> None:
-    """Envelopes never change. A payload can be erased, but not edited."""
-    forbidden = [("accord_events", "UPDATE"), ("accord_events", "DELETE"), ("accord_payloads", "UPDATE")]
+    """Nothing is ever deleted. An envelope never changes, and a payload only to blanks."""
+    forbidden = {
+        "events_no_update": "UPDATE ON accord_events",
+        "events_no_delete": "DELETE ON accord_events",
+        "payloads_no_edit": "UPDATE ON accord_payloads FOR EACH ROW WHEN (trim(NEW.body) != '')",
+        "payloads_no_delete": "DELETE ON accord_payloads",
+    }
     action = f"BEGIN SELECT RAISE(ABORT, {_REFUSAL}); END"
     if op.get_bind().dialect.name == "postgresql":
         body = f"$$ BEGIN RAISE EXCEPTION {_REFUSAL}; END $$"
         op.execute(f"CREATE FUNCTION accord_refuse() RETURNS trigger LANGUAGE plpgsql AS {body}")
-        forbidden += [("accord_events", "TRUNCATE"), ("accord_payloads", "TRUNCATE")]
+        forbidden |= {
+            f"{table}_no_truncate": f"TRUNCATE ON accord_{table}" for table in ("events", "payloads")
+        }
         action = "EXECUTE FUNCTION accord_refuse()"
-    for table, change in forbidden:
-        op.execute(f"CREATE TRIGGER {table}_no_{change.lower()} BEFORE {change} ON {table} {action}")
+    for name, change in forbidden.items():
+        op.execute(f"CREATE TRIGGER accord_{name} BEFORE {change} {action}")

@@ -12,7 +12,14 @@ down_revision = "0001"
 def upgrade() -> None:
     _table("checkpoints", _key("name", Text), _required("position"), _required("revision"))
     _table("backlog", _key("observation"))
-    _table("placements", _key("observation"), _key("since"), _required("statement"), _required("question"))
+    _table("tallies", _key("agent", Text), _required("observations"))
+    _table(
+        "placements",
+        _key("observation"),
+        _key("since"),
+        Column("statement", BigInteger),
+        _required("question"),
+    )
     op.create_index("accord_placements_question", "accord_placements", ["namespace", "question"])
     _table(
         "links",

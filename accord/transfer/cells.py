@@ -1,0 +1,71 @@
+"""Values as people and spreadsheets write them."""
+
+import json
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+
+from dateutil import parser
+
+from accord.memory.times import to_instant
+
+# Two defaults that differ in every part of a date show whether the text left one out.
+_DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
+_YEAR_FIRST = re.compile(r"\d{4}\D")
+_EPOCH = re.compile(r"(\d{10}(?:\.\d+)?)|(\d{13})")
+
+
+def instant(value: object, day_first: bool | None) -> datetime:
+    """`day_first` says how to read 01/02/2026. Without it, such a date is refused."""
+    text = str(value).strip()
+    if epoch := _EPOCH.fullmatch(text):
+        return datetime.fromtimestamp(float(epoch[1]) if epoch[1] else int(epoch[2]) / 1000, UTC)
+    with suppress(ValueError):
+        return to_instant(text)
+    orders = [False] if _YEAR_FIRST.match(text) else [True, False] if day_first is None else [day_first]
+    try:
+        if len(text) > 100 or text.replace(".", "", 1).isdigit():
+            raise ValueError
+        readings = [
+            {parser.parse(text, default=default, dayfirst=order, tzinfos=_zone) for default in _DEFAULTS}
+            for order in orders
+        ]
+    except (ValueError, OverflowError):
+        raise ValueError(
+            f"{text!r:.60} is not a time that can be read; write it like 2026-03-01T09:30Z"
+        ) from None
+    if len(readings[0]) > 1:
+        raise ValueError(f"{text!r} lacks its day, month or year; write it like 2026-03-01")
+    if readings[0] != readings[-1]:
+        raise ValueError(f"{text!r} could be day or month first; pass --day-first or --month-first")
+    return to_instant(readings[0].pop())
+
+
+def _zone(name: str | None, offset: int | None) -> tzinfo:
+    # Abbreviations such as CST name several zones, and "GMT+3" means east to people but west to POSIX.
+    if name not in (None, "UTC", "GMT", "Z") or (name and offset):
+        raise ValueError
+    return timezone(timedelta(seconds=offset or 0))
+
+
+def share(text: str) -> float:
+    """0.8, 0,8 or 80%."""
+    try:
+        return float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        raise ValueError(f"{text!r:.60} is not a number; write it like 0.8") from None
+
+
+def listed(text: str) -> object:
+    return (
+        structure(text)
+        if text.startswith("[")
+        else list(filter(None, map(str.strip, re.split("[,;|]", text))))
+    )
+
+
+def structure(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise ValueError(f"{text!r:.60} is not JSON; mend it") from None

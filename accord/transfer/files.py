@@ -1,0 +1,70 @@
+"""Export and import, by path or by open file."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO, TYPE_CHECKING
+
+from accord.memory.errors import InvalidInput
+from accord.transfer import logfile
+from accord.transfer.dialects import SYNONYMS
+from accord.transfer.importing import Imported, import_observations
+from accord.transfer.sources import read_rows
+
+if TYPE_CHECKING:
+    from accord.store import Store
+
+File = str | os.PathLike[str] | IO[bytes]
+
+
+def export(store: "Store", file: File) -> int:
+    """A path is written whole or not at all, and is private to its owner."""
+    if not isinstance(file, str | os.PathLike):
+        return logfile.export(store.events(), file)
+    path = Path(file)
+    if path.exists():
+        raise InvalidInput(f"{path} exists; remove it or choose another name")
+    with _naming(path), TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, "export")
+        draft.touch(0o600)
+        with draft.open("wb") as opened:
+            count = logfile.export(store.events(), opened)
+            opened.flush()
+            os.fsync(opened.fileno())
+        draft.rename(path)
+    return count
+
+
+def import_file(store: "Store", file: File, agent: str | None, day_first: bool | None) -> Imported:
+    with _rereadable(file) as opened:
+        rows = read_rows(opened, SYNONYMS["text"])
+        first = next(rows, None)
+        if first and logfile.is_event(first[1]):
+            return store._restore(chain([first], rows))
+        rows.close()
+        return import_observations(store, opened, agent, day_first)
+
+
+@contextmanager
+def _rereadable(file: File) -> Iterator[IO[bytes]]:
+    if isinstance(file, str | os.PathLike):
+        with _naming(Path(file)), Path(file).open("rb") as opened, _rereadable(opened) as rereadable:
+            yield rereadable
+    elif file.seekable():
+        yield file
+    else:
+        with TemporaryFile() as copy:
+            shutil.copyfileobj(file, copy)
+            yield copy
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InvalidInput(f"cannot use {path}: {error.strerror}; check the path") from None

@@ -1,0 +1,66 @@
+"""Adds a file's observations to a store. A second run adds nothing twice."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import IO, TYPE_CHECKING, Any
+
+from accord.memory.errors import InvalidInput
+from accord.memory.inputs import checked
+from accord.memory.observing import NewObservation
+from accord.memory.progress import announce
+from accord.transfer.dialects import SYNONYMS, observations
+from accord.transfer.sources import read_rows
+
+if TYPE_CHECKING:
+    from accord.store import Store
+
+BATCH = 500
+
+
+@dataclass(frozen=True)
+class Imported:
+    added: int
+    """Observations or, from an exported log, events."""
+    skipped: int
+    """Those that the store had already, or has forgotten."""
+
+
+def import_observations(
+    store: "Store", file: IO[bytes], agent: str | None, day_first: bool | None
+) -> Imported:
+    """The whole file is checked first, so a bad row leaves the store as it was."""
+    total = 0
+    for total, _ in enumerate(_keyed_rows(file, agent, day_first), 1):
+        if total % BATCH == 0:
+            announce("Checking", total, None)
+    announce("Checking", total, total)
+
+    rows, done, added = _keyed_rows(file, agent, day_first), 0, 0
+    head = store.status().position
+    while batch := list(islice(rows, BATCH)):
+        fresh = {seen.position for seen in store.observe_many(batch) if seen.position > head}
+        head = max(fresh, default=head)
+        done, added = done + len(batch), added + len(fresh)
+        announce("Importing", done, total)
+    return Imported(added, total - added)
+
+
+def _keyed_rows(file: IO[bytes], agent: str | None, day_first: bool | None) -> Iterator[dict[str, Any]]:
+    """A row's key comes from its content, so it is the same in a file that has grown or been resaved."""
+    met: Counter[bytes] = Counter()
+    for place, found in read_rows(file, SYNONYMS["text"]):
+        try:
+            rows = [checked(NewObservation, row) for row in observations(found, agent, day_first)]
+        except ValueError as error:
+            remedy = "; add it, or pass --agent" if str(error) == "agent is required" else ""
+            raise InvalidInput(f"{place}: {error}{remedy}") from None
+        for row in rows:
+            fields = row.model_dump(mode="json", exclude_defaults=True)
+            digest = hashlib.blake2b(json.dumps(fields, sort_keys=True).encode(), digest_size=16).digest()
+            # Equal rows are not one: a value may return.
+            met[digest] += 1
+            yield {"key": f"import {digest.hex()} {met[digest]}", **fields}

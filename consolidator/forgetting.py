@@ -1,0 +1,132 @@
+"""Erasure: the one way in which content leaves a store."""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import Self
+
+from pydantic import StrictBool, model_validator
+from sqlalchemy import Connection, select
+
+from accord.memory.decisions import Consolidated, Regrouped
+from accord.memory.errors import NotAllowed, NotFound
+from accord.memory.forgetting import Forgotten
+from accord.memory.ids import names_memory, observation_id, position_of
+from accord.memory.inputs import Input, Name
+from accord.memory.log import Log, has_payload
+from accord.memory.observing import OBSERVED
+from accord.memory.records.tables import about_records, record_events
+from accord.memory.schema import events
+from accord.projections.belief.beliefs import Beliefs
+from accord.projections.belief.ledger import Ledger
+from accord.projections.erasure import erase
+from accord.projections.projector import Projector
+from accord.projections.reader import Reader
+from accord.projections.records.view import RECORDS
+
+
+class Erasure(Input):
+    agent: Name
+    id: Name | None = None
+    observed_by: Name | None = None
+    record: Name | None = None
+    everything: StrictBool = False
+    only_own: StrictBool = False
+
+    @model_validator(mode="after")
+    def _names_one_thing(self) -> Self:
+        if sum(map(bool, (self.id, self.observed_by, self.record, self.everything))) != 1:
+            raise ValueError("say what to forget, by exactly one of id, observed_by, record and everything")
+        return self
+
+
+def forget(reader: Reader, asked: Erasure) -> Forgotten:
+    """Erase, and append the event that says so. What is gone already makes no second event."""
+    log = reader.log
+    if asked.only_own and not asked.id and asked.observed_by != asked.agent:
+        raise NotAllowed(f"{asked.agent} may forget only its own observations; ask an operator")
+    while True:
+        ledger = reader.ledger()
+        ids = _named(Beliefs(ledger), asked.id, asked) if asked.id else _observed(log, asked)
+        rejudge = [] if asked.everything else _merged_through(ledger, set(map(position_of, ids)))
+        with log.database.write() as connection:
+            log.lock(connection)
+            if reader.projector.catch_up_within(connection).revision != ledger.revision:
+                continue
+            Projector(log, RECORDS).catch_up_within(connection)
+            forgotten = Forgotten(
+                observations=tuple(ids),
+                agents=Counter(ids.values()),
+                record_events=_of_records(log, connection, asked),
+                rejudge=tuple(rejudge),
+            )
+            if forgotten.positions:
+                log.append(connection, [forgotten.by(asked.agent)])
+                reader.projector.catch_up_within(connection)
+                erase(log, connection, forgotten)
+            return forgotten
+
+
+def _named(beliefs: Beliefs, id: str, asked: Erasure) -> dict[str, str]:
+    """By id, the agents of the observations that are left to erase."""
+    log = beliefs.ledger.projector.log
+    try:
+        seen, episode = beliefs.find(id)
+    except NotFound:
+        with log.database.read() as connection:
+            event = log.at(connection, [position_of(id)]).get(position_of(id))
+        if (
+            event
+            and event.type == OBSERVED
+            and observation_id(event.position, event.recorded_at)[1:] == id[1:]
+        ):
+            return {}
+        raise
+    named = [*episode.members, *beliefs.taken_back(episode)] if names_memory(id) else [seen]
+    if asked.only_own and any(own.agent != asked.agent for own in named):
+        raise NotAllowed(
+            f"{id} is not {asked.agent}'s alone; forget its own observation by id, or ask an operator"
+        )
+    return {own.id: own.agent for own in sorted(named, key=lambda own: own.position)}
+
+
+def _observed(log: Log, asked: Erasure) -> dict[str, str]:
+    if asked.record:
+        return {}
+    query = select(events.c.position, events.c.recorded_at, events.c.agent).order_by(events.c.position)
+    query = query.where(events.c.namespace == log.namespace, events.c.type == OBSERVED, has_payload)
+    with log.database.read() as connection:
+        rows = connection.execute(
+            query if asked.everything else query.where(events.c.agent == asked.observed_by)
+        )
+        return {observation_id(position, recorded_at): agent for position, recorded_at, agent in rows}
+
+
+def _of_records(log: Log, connection: Connection, asked: Erasure) -> tuple[int, ...]:
+    if asked.everything:
+        query = select(events.c.position).where(
+            events.c.namespace == log.namespace, about_records, has_payload
+        )
+    elif asked.record:
+        own = record_events.c.namespace == log.namespace, record_events.c.name == asked.record
+        query = select(record_events.c.position).where(*own)
+    else:
+        return ()
+    return tuple(sorted(connection.scalars(query)))
+
+
+def _merged_through(ledger: Ledger, gone: Collection[int]) -> list[int]:
+    """The observations that are in a statement only because the judge matched them with one that goes."""
+    evidence = ledger.evidence
+    ledger.load(gone)
+    statements = set(filter(None, map(evidence.statement_of.get, gone)))
+    others = {own for statement in statements for own in evidence.members[statement] if own not in gone}
+    leaning: set[int] = set()
+    for event in ledger.decisions_about(others):
+        if event.type == Regrouped.type:
+            leaning.difference_update(*Regrouped.of(event).groups)
+        elif event.type == Consolidated.type and (placed := Consolidated.of(event)).observation in others:
+            twins = (c.first for c in placed.comparisons if c.verdict.relation == "same")
+            leaning.discard(placed.observation)
+            if any(twin in gone or twin in leaning for twin in twins):
+                leaning.add(placed.observation)
+    return sorted(leaning & evidence.observations.keys())
