@@ -9,7 +9,7 @@ from accord.memory.leases import Leases
 from accord.memory.log import Log
 from accord.projections.backlog import BACKLOG, count_waiting
 from accord.projections.projector import Projector
-from accord.projections.records.rates import ConflictRates
+from accord.projections.records.rates import ConflictRates, read_rates
 from accord.projections.tallies import count_observations
 
 
@@ -34,6 +34,7 @@ class StoreStatus:
 
 def read_status(log: Log) -> StoreStatus:
     observations = sum(count_observations(log).values())
+    conflict_rates = read_rates(log)
     with Projector(log, BACKLOG).reading() as (connection, _):
         health = read_health(log, connection)
         grant = Leases(log).current(connection, LEASE)
