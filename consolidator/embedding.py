@@ -2,29 +2,35 @@
 
 from collections.abc import Iterator, Sequence
 
+from sqlalchemy import and_, exists, or_
+
 from accord.consolidator.tenure import Tenure
 from accord.memory.database import chunks
 from accord.memory.log import Log
 from accord.memory.observations import Observation
-from accord.memory.observing import OBSERVED, observations_at, observations_in
+from accord.memory.observing import OBSERVED
 from accord.memory.progress import announce
+from accord.memory.records.tables import about_records, records
 from accord.memory.schema import events
 from accord.projections.follower import Follower
+from accord.projections.record_notes import notes_in
 from accord.projections.vectors import Vectors, embed, model_in_use
 
 BATCH = 256
 
 
 def batches(log: Log, after: int, task: str) -> Iterator[tuple[list[Observation], int]]:
-    """The observations from a position to the present end, each batch with the position that it reaches."""
+    """Observations and current records from a position on, each batch with the position that it reaches."""
     with log.database.read() as connection:
         head = log.head(connection)
     done = after
-    for page in log.pages(after, events.c.type == OBSERVED, events.c.position <= head):
+    is_current = exists().where(records.c.namespace == log.namespace, records.c.position == events.c.position)
+    wanted = or_(events.c.type == OBSERVED, and_(about_records, is_current))
+    for page in log.pages(after, wanted, events.c.position <= head):
         for batch in chunks(page, BATCH):
             announce(task, done - after, head - after)
             done = batch[-1].position
-            yield observations_in(batch), done
+            yield notes_in(batch)[0], done
     if done > after:
         announce(task, head - after, head - after)
     if done < head:
@@ -41,8 +47,8 @@ class Embedding:
     def retry_failed(self) -> None:
         self._follow_model()
         with self._log.database.read() as connection:
-            failed = observations_at(self._log, connection, self._vectors.failed(connection))
-        for batch in chunks(failed.values(), BATCH):
+            failed = self._log.at(connection, self._vectors.failed(connection))
+        for batch in chunks(notes_in(list(failed.values()))[0], BATCH):
             self._store(batch, None)
 
     def catch_up(self) -> None:

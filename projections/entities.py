@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from accord.memory.ids import position_of
+from accord.memory.ids import memory_id, position_of
 from accord.projections.belief.memories import Memory
 
 if TYPE_CHECKING:
@@ -35,12 +35,12 @@ def entity_of(name: str, hits: list[Memory], index: "Index") -> Entity:
     from accord.projections.search.graph import entity_name, linked_names
 
     name = entity_name(name)
-    newest_first = sorted(hits, key=lambda hit: (hit.last_seen, position_of(hit.id)), reverse=True)
+    newest_first = sorted(hits, key=lambda hit: (hit.last_seen, _position(hit.id)), reverse=True)
     memories = [replace(hit, score=None) for hit in newest_first]
     joined: dict[str, dict[str, None]] = defaultdict(dict)
     relations: dict[str, set[str]] = defaultdict(set)
     for memory in memories:
-        for position in filter(index.__contains__, map(position_of, memory.observation_ids)):
+        for position in filter(index.__contains__, map(_position, memory.observation_ids or [memory.id])):
             for other, relation in linked_names(index[position], name, memory.outdated).items():
                 joined[other][memory.id] = None
                 relations[other].update(filter(None, [relation]))
@@ -51,3 +51,8 @@ def entity_of(name: str, hits: list[Memory], index: "Index") -> Entity:
         disputes=[memory for memory in memories if memory.status == "disputed"],
         neighbours=sorted(neighbours, key=lambda neighbour: (-len(neighbour.memory_ids), neighbour.name)),
     )
+
+
+def _position(id: str) -> int:
+    """Of an observation, a memory or a record's version."""
+    return position_of(memory_id(id))

@@ -1,5 +1,6 @@
 """From ranked observations to memories: asks what is believed about each."""
 
+import heapq
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
@@ -10,8 +11,10 @@ from accord.projections.belief.beliefs import UNPLACED, Beliefs
 from accord.projections.belief.memories import Memory
 from accord.projections.belief.timeline import Episode
 from accord.projections.queries import Query
+from accord.projections.record_notes import memory_of
 from accord.projections.repeats import Repeats, wording
 from accord.projections.search.filters import Filters
+from accord.projections.search.index import Index
 from accord.projections.search.signals import active_signals
 
 _DOUBT = 0.15  # What a memory with no confidence at all loses from its score.
@@ -21,11 +24,20 @@ class Hits:
     """The memories that answer one query."""
 
     def __init__(
-        self, beliefs: Beliefs, query: Query, filters: Filters, repeats: Repeats, *, successors: bool = True
+        self,
+        beliefs: Beliefs,
+        index: Index,
+        query: Query,
+        filters: Filters,
+        repeats: Repeats,
+        *,
+        successors: bool = True,
     ) -> None:
         """With `successors`, a match on an outdated fact brings the one that replaced it."""
         self._successors = successors
         self._doubt = _DOUBT * ("confidence" in active_signals())
+        self._index = index
+        self._records: list[Memory] = []
         self._repeats = repeats
         self._beliefs = beliefs
         self._query = query
@@ -51,10 +63,20 @@ class Hits:
         """Those of the observations whose memory no longer stands."""
         beliefs = self._beliefs
         beliefs.ledger.load(positions)
-        episodes = {position: beliefs.episode(position) for position in positions}
+        episodes = {
+            position: beliefs.episode(position)
+            for position in positions
+            if position not in self._index.record_names
+        }
         return [own for own, episode in episodes.items() if not episode or not beliefs.odds.stands(episode)]
 
     def _take(self, position: int, score: float) -> None:
+        if position in self._index.record_names:
+            if "current" in self._query.status:
+                self._records.append(
+                    memory_of(self._index[position], self._index.record_names[position], score)
+                )
+            return
         beliefs = self._beliefs
         seen = beliefs.evidence.observations.get(position)
         episode = beliefs.episode(position)
@@ -104,7 +126,8 @@ class Hits:
                 else:
                     hits[episode] = hit
         self._fold_shorter(hits)
-        return [hits[episode] for episode in self._ordered(hits)]
+        ordered = (hits[episode] for episode in self._ordered(hits))
+        return list(heapq.merge(ordered, self._records, key=lambda hit: -(hit.score or 0)))
 
     def _hit(self, episode: Episode, score: float, matched: Observation | None) -> Memory:
         memory = self._beliefs.memory(episode)

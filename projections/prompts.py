@@ -36,7 +36,8 @@ def within_budget(hits: list[Memory], max_tokens: int) -> list[Memory]:
 
     A budget too small for any rendered hit still gets the best one whose bare text fits.
     """
-    moment, kept = current_time(), []
+    moment = current_time()
+    kept: list[Memory] = []
     room = left = max_tokens - count_tokens(_HEADING)
     for hit in hits:
         cost = count_tokens("\n" + _entry(hit, moment))
@@ -52,7 +53,8 @@ def within_budget(hits: list[Memory], max_tokens: int) -> list[Memory]:
 
 def _entry(hit: Memory, now: datetime) -> str:
     status = "" if hit.status in ("current", "pending") else f"{hit.status}, "
-    facts = f"{status}confidence {hit.confidence:.2f}, {_age(hit.last_seen, now)}, by {_agents(hit.agents)}"
+    standing = "record" if hit.record else f"{status}confidence {hit.confidence:.2f}"
+    facts = f"{standing}, {_age(hit.last_seen, now)}, by {_agents(hit.agents)}"
     notes = [f"no longer true: {_quoted(part)}" for part in hit.outdated]
     disputing = [rival for rival in hit.rivals if rival.status == "disputed"]
     notes += [

@@ -40,7 +40,7 @@ class Recall:
             positions = follower.index.mentioning(name)[::-1]
             everything = Query.model_construct(query=name, k=len(positions))
             with self._reader.beliefs() as beliefs:
-                hits = Hits(beliefs, everything, Filters(), self._repeats, successors=False)
+                hits = Hits(beliefs, follower.index, everything, Filters(), self._repeats, successors=False)
                 memories = hits.gather((position, 0) for position in positions)
             return entity_of(name, memories, follower.index)
 
@@ -58,9 +58,9 @@ class Recall:
             index = follower.index
             if follower.encoder is not encoder:
                 return None
-            index.set_vectors(embeddings)
+            follower.lend_vectors(embeddings)
             with self._reader.beliefs(query.as_of, query.known_at) as beliefs:
-                hits = Hits(beliefs, query, filters, self._repeats)
+                hits = Hits(beliefs, index, query, filters, self._repeats)
                 return hits.gather(
                     index.rank(query.query, vector, filters, unrelated=encoder.unrelated, ended=hits.ended)
                 )

@@ -27,13 +27,14 @@ def budget() -> float:
 
 def use(follower: "Follower", nbytes: int) -> None:
     """Note a use. If the index has grown, evict others: never this one, nor one that a thread is reading."""
+    allowed = budget()
     _followers[id(follower)] = follower
     grown = nbytes > follower.nbytes
     follower.last_used, follower.nbytes = next(_clock), nbytes
     if not grown:
         return
     resident = [other for reference in _followers.valuerefs() if (other := reference()) and other.nbytes]
-    excess = sum(other.nbytes for other in resident) - budget()
+    excess = sum(other.nbytes for other in resident) - allowed
     for other in sorted(resident, key=lambda other: other.last_used):
         if excess > 0 and other is not follower and other.lock.acquire(blocking=False):
             try:

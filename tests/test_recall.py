@@ -1,6 +1,7 @@
 """Recall through the public interface, with the real embedding model."""
 
 import accord
+from tests.fakes import SlotJudge
 from tests.helpers import texts
 
 NOTES = [
@@ -79,3 +80,44 @@ def test_a_time_filter_respects_offsets(store):
         "Deploy finished."
     ]
     assert store.recall("deploy", since="2026-03-01") == []
+
+
+def test_a_query_about_nothing_in_the_store_gets_nothing(store):
+    observe(store, NOTES)
+    assert store.recall("How do volcanoes form?") == []
+
+
+def test_a_query_that_matches_an_outdated_fact_gets_the_current_one(store, judge):
+    observe(store, ["primary is zurich", "primary is lagos"])
+    store.consolidate()
+    (hit,) = store.recall("zurich")
+    assert (hit.text, texts(hit.rivals)) == ("primary is lagos", ["primary is zurich"])
+
+
+def test_of_equal_matches_the_better_supported_leads_and_then_the_newer(store, judge):
+    observe(store, ["red disk is full", "blue disk is full", "green disk is full"])
+    store.observe("red disk is full", agent="b", observed_at="2026-01-01")
+    store.consolidate()
+    assert [text.split()[0] for text in texts(store.recall("disk full"))] == ["red", "green", "blue"]
+
+
+def test_k_memories_come_back_from_behind_any_number_that_fail_a_filter(store, judge):
+    store.observe_many(
+        {"text": f"job{n} finished", "agent": "a", "metadata": {"n": n}, "confidence": 0.1 if n > 4 else 1}
+        for n in range(400)
+    )
+    sure = min(hit.confidence for hit in store.recall("finished", where={"n": {"$lt": 5}}))
+    assert sorted(texts(store.recall("finished", min_confidence=sure))) == [
+        f"job{n} finished" for n in range(5)
+    ]
+
+
+def test_recall_follows_the_current_link_and_not_the_outdated_one(store, monkeypatch):
+    monkeypatch.setattr("accord.consolidator.judge.Judge", SlotJudge, raising=False)
+    places = ["Heron Squad sits in Porto.", "Ibis Squad sits in Graz.", "Kite Squad sits in Oslo."]
+    observe(store, ["The owner of ledger-db is Ibis Squad", "The owner of ledger-db is Heron Squad", *places])
+    store.consolidate()
+    assert texts(store.recall("In which city is the owner of ledger-db?", k=2)) == [
+        "The owner of ledger-db is Heron Squad",
+        places[0],
+    ]

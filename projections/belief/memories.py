@@ -37,4 +37,6 @@ class Memory:
     """The parts of a note with several facts that a rival has replaced. The rest still holds."""
     includes: list[Rival] = field(default_factory=list)
     """On a hit: shorter memories that this one says in full."""
+    record: str | None = None
+    """On a hit that is a record's current content: the record's name."""
     score: float | None = None

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from accord.memory.observations import Observation
+from accord.memory.observations import Claim, Observation
 from accord.projections.search.columns import Rows
 from accord.projections.search.keywords import Keywords
 from accord.projections.search.table import Table
@@ -85,15 +85,9 @@ def linked_names(
     if not has_name(observation := replace(observation, text=text), name):
         return {}
     linked: dict[str, str | None] = dict.fromkeys(whole_names(names_in(observation), name))
-    if (claim := observation.claim) and isinstance(claim.value, str):
-        ends = {entity_name(claim.subject), entity_name(claim.value)}
-        if name in ends:
-            named = [
-                end
-                for end in ends
-                if end in linked or end[0].isalpha() and len(end.split()) <= _LONGEST_OBJECT
-            ]
-            linked |= dict.fromkeys(named, claim.attribute)
+    if (claim := observation.claim) and (value := _value_name(claim)):
+        ends = {entity_name(claim.subject), value}
+        linked |= dict.fromkeys(ends if name in ends else (), claim.attribute)
     return {other: relation for other, relation in linked.items() if other != name}
 
 
@@ -105,3 +99,9 @@ def whole_names(names: Collection[str], *also: str) -> list[str]:
         for name in names
         if not any(f" {name} " in other[1:] or f" {name} " in other[:-1] for other in longer)
     ]
+
+
+def _value_name(claim: Claim) -> str | None:
+    """A claim's value, if it could be a thing's name and is no quantity or sentence."""
+    name = entity_name(claim.value) if isinstance(claim.value, str) else ""
+    return name if name and not name[0].isdigit() and len(name.split()) <= _LONGEST_OBJECT else None

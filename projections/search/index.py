@@ -15,6 +15,7 @@ from accord.projections.search.ranking import ranked
 from accord.projections.search.scoring import Scorer
 from accord.projections.search.signals import active_signals
 from accord.projections.search.table import Table
+from accord.projections.search.terms import forget_words
 from accord.projections.search.vectors import Vectors
 
 _EMPTY_BYTES = 16_000
@@ -25,6 +26,9 @@ class Index:
 
     def __init__(self) -> None:
         self.table, self.keywords, self.vectors = Table(), Keywords(), Vectors()
+        self.record_names: dict[int, str] = {}
+        """By position, for the notes that stand for records."""
+        self._record_positions: dict[str, int] = {}
 
     def __len__(self) -> int:
         return self.table.count
@@ -48,6 +52,13 @@ class Index:
         self.keywords.extend(observations)
         self.vectors.grow(len(observations))
 
+    def move_records(self, places: Mapping[str, int | None]) -> None:
+        """Say where the current version of some records is, if anywhere. Their earlier versions go."""
+        self._drop([self._record_positions[name] for name in places if name in self._record_positions])
+        for name, position in places.items():
+            if position is not None:
+                self.record_names[position], self._record_positions[name] = name, position
+
     def set_vectors(self, vectors: Mapping[int, Floats]) -> None:
         """Vectors of positions that the index does not hold, such as forgotten ones, are passed over."""
         rows = ((self.table.row(position), matrix) for position, matrix in vectors.items())
@@ -58,16 +69,15 @@ class Index:
         self.vectors.grow(len(self.table.alive))
 
     def after(self, position: int) -> list[int]:
-        """The positions held beyond `position`, ascending."""
+        """The observations beyond `position`, ascending."""
         start = self.table.rows_before(position + 1)
-        return self._positions(start + np.flatnonzero(self.table.alive.values[start:]))
+        return self._positions(start + np.flatnonzero(self.table.observations(slice(start, None))))
 
     def remove(self, positions: Iterable[int]) -> None:
-        for position in positions:
-            if (row := self.table.row(position)) is not None:
-                self.keywords.remove(row, self.table[row])
-                self.vectors.remove(row)
-                self.table.remove(row)
+        """Erase notes, and the caches that may hold their words."""
+        self._drop(positions)
+        self.table.drop_fields()
+        forget_words()
 
     def unembedded(self, limit: int) -> list[Observation]:
         """Observations with no vector yet, newest first."""
@@ -84,7 +94,7 @@ class Index:
         row = self._row(position)
         if (vector := self._whole(row)) is None or k < 1:
             return []
-        allowed = self.table.alive.values.copy()
+        allowed = self.table.observations()
         allowed[self.table.rows_before(before) :] = allowed[row] = False
         rows, cosines = self.vectors.nearest(vector, k, allowed)
         return list(zip(self._positions(rows), cosines.tolist(), strict=True))
@@ -92,7 +102,7 @@ class Index:
     def sharing_words(self, position: int, k: int, before: int) -> list[int]:
         """The `k` other observations under `before` that share most rare words, names and identifiers."""
         row = self._row(position)
-        return self._positions(self.keywords.sharing(row, self.table[row], k, self.table.rows_before(before)))
+        return self._positions(self.keywords.sharing(self.table, row, k, self.table.rows_before(before)))
 
     def rank(
         self,
@@ -121,6 +131,15 @@ class Index:
     def mentioning(self, name: str) -> list[int]:
         """The observations that name an entity, oldest first."""
         return self._positions(mentions(self.table, self.keywords, name))
+
+    def _drop(self, positions: Iterable[int]) -> None:
+        for position in positions:
+            if (row := self.table.row(position)) is not None:
+                self.keywords.remove(row, self.table[row])
+                self.vectors.remove(row)
+                self.table.remove(row)
+                if position in self.record_names:
+                    del self._record_positions[self.record_names.pop(position)]
 
     def _whole(self, row: int) -> Floats | None:
         total: Floats = self.vectors.of(row).sum(axis=0)

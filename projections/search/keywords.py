@@ -11,7 +11,8 @@ from accord.memory.observations import Observation
 from accord.projections.search.columns import Column, Floats, Mask, Rows, largest
 from accord.projections.search.english import TIME_WORDS
 from accord.projections.search.postings import Postings
-from accord.projections.search.terms import forget_words, terms
+from accord.projections.search.table import Table
+from accord.projections.search.terms import terms
 
 _LENGTH_PENALTY = 0.2
 _LONGEST = 4  # Times the mean length. Beyond it the penalty stops, so that a word in a long report is found.
@@ -71,7 +72,6 @@ class Keywords:
     def remove(self, row: int, observation: Observation) -> None:
         self.postings.remove(row, set(terms_of(observation)))
         self._count -= 1
-        forget_words()
 
     def rarity(self, term: str) -> float:
         """Inverse document frequency, scaled to be 1 for a term that one note has, or none."""
@@ -97,14 +97,14 @@ class Keywords:
         relative = np.minimum(self.lengths.values[rows] / self.mean_length, _LONGEST)
         return np.asarray(1 / (1 + _LENGTH_PENALTY * (relative - 1)), np.float32)
 
-    def sharing(self, row: int, observation: Observation, count: int, before: int) -> Rows:
+    def sharing(self, table: Table, row: int, count: int, before: int) -> Rows:
         """Rows under `before` that share the most of the note's rarer terms, best first."""
-        shared = [term for term in set(terms_of(observation)) if self.postings.count(term) > 1]
+        shared = [term for term in set(terms_of(table[row])) if self.postings.count(term) > 1]
         rarest = sorted(shared, key=lambda term: (self.postings.count(term), term))[:_RAREST]
         if not rarest:
             return np.empty(0, np.intp)
         rows = np.unique(np.concatenate([self.postings.rows(t, before=before, last=_LATEST) for t in rarest]))
-        rows = rows[rows != row]
+        rows = rows[(rows != row) & ~table.is_record.values[rows]]
         scores = self.brevity(rows) * sum(self.rarity(t) * self.postings.has(t, rows) for t in rarest)
         best = largest(scores, count, 0)
         return np.take(rows, best[np.lexsort((best, scores[best]))[::-1]])

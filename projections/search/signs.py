@@ -27,7 +27,7 @@ class Signs:
 
     @property
     def nbytes(self) -> int:
-        return int(self._index.ntotal * self._index.code_size)
+        return int(self._index.ntotal * self._index.d // 8)
 
     def extend(self, vectors: Floats) -> None:
         self._index.add(self._padded(vectors))
@@ -35,11 +35,11 @@ class Signs:
     def shortlist(self, vector: Floats, count: int, usable: Mask | None) -> Rows:
         import faiss
 
-        options = None
+        options = faiss.SearchParameters()
         if usable is not None:
-            options = faiss.SearchParameters(
-                sel=faiss.IDSelectorBitmap(np.packbits(usable, bitorder="little"))
-            )
+            bits = np.packbits(usable, bitorder="little")
+            selector = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))
+            options.sel = selector  # faiss keeps no reference to these two: the local names do.
         slots = self._index.search(self._padded(vector[None]), count, params=options)[1][0]
         return np.sort(slots[slots >= 0])
 

@@ -9,12 +9,15 @@ import numpy as np
 
 from accord.memory.observations import Observation
 from accord.memory.times import from_micros, to_micros
-from accord.projections.search.columns import Column, Mask, Rows
+from accord.projections.search.columns import Column, Mask
 from accord.projections.search.filters import Condition, Filters, lookup
 from accord.projections.search.postings import Postings
 
 NONE = -1
 """In a column of rows or codes: there is none."""
+
+RECORD_PREFIX = "r"
+"""Of the id of a note that stands for a record."""
 
 _PACKED = ("id", "text", "expires_at", "claim", "tags", "metadata", "confidence", "derived_from")
 
@@ -61,7 +64,7 @@ class Table:
 
     def __init__(self) -> None:
         self.positions, self.observed, self.recorded = Column(np.int64), Column(np.int64), Column(np.int64)
-        self.alive = Column(np.bool_)
+        self.alive, self.is_record = Column(np.bool_), Column(np.bool_)
         self.agents, self.sessions = Agents(), Codes()
         self.previous, self.next = Column(np.int32), Column(np.int32)
         """The rows on either side in the same session."""
@@ -86,6 +89,7 @@ class Table:
         self.recorded.extend([to_micros(seen.recorded_at) for seen in observations])
         self.agents.extend([seen.agent for seen in observations])
         self.sessions.extend([seen.session for seen in observations])
+        self.is_record.extend([seen.id.startswith(RECORD_PREFIX) for seen in observations])
         self.alive.extend(np.ones(len(observations)))
         self.previous.extend(np.full(len(observations), NONE))
         self.next.extend(np.full(len(observations), NONE))
@@ -108,9 +112,15 @@ class Table:
             self._last_in_session[seen.session] = self.previous.values.item(row)
         span = self._span(row)
         self._packed[span] = bytes(span.stop - span.start)
-        self._fields.clear()
         self.alive.values[row] = False
         self.count -= 1
+
+    def drop_fields(self) -> None:
+        self._fields.clear()
+
+    def observations(self, rows: slice = slice(None)) -> Mask:
+        """Which rows hold an observation, and not a record or nothing."""
+        return np.greater(self.alive.values[rows], self.is_record.values[rows])
 
     def row(self, position: int) -> int | None:
         row = self.rows_before(position)
@@ -132,9 +142,6 @@ class Table:
 
     def text(self, row: int) -> str:
         return str(self._unpack(row)["text"])
-
-    def newest_first(self, rows: Rows) -> Rows:
-        return rows[np.lexsort((rows, self.observed.values[rows]))[::-1]]
 
     def mask(self, filters: Filters) -> Mask:
         """The rows for which `filters.matches` holds."""

@@ -143,6 +143,6 @@ class Vectors:
             self._values, self._centre = Column(np.float32, width), np.zeros(width, np.float32)
         if width != len(self._centre):
             raise ModelError(
-                f"A vector of {width} numbers cannot be compared with the stored ones of {len(self._centre)}. "
-                "Use the store's embedding model, or run `accord reembed`."
+                f"A vector of {width} numbers cannot be compared with the stored ones of "
+                f"{len(self._centre)}. Use the store's embedding model, or run `accord reembed`."
             )
