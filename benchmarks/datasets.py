@@ -19,6 +19,8 @@ class LabelledPair:
     domain: str = ""
     fuller: str | None = None
     """For detail: "a" or "b"."""
+    outdated: str | None = None
+    """For a conflict where `a` holds other facts too: the part of it that `b` outdates."""
 
 
 @dataclass(frozen=True)

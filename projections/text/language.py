@@ -1,6 +1,7 @@
 """Whether a text is in English, the one language that the judge's models know."""
 
 import re
+from collections.abc import Callable
 
 from accord.projections.text.english import FUNCTION_WORDS
 from accord.projections.text.names import TOKEN, is_identifier, opens_sentence
@@ -8,13 +9,56 @@ from accord.projections.text.names import TOKEN, is_identifier, opens_sentence
 _OTHER_SCRIPT = re.compile(r"[^\W\d_a-zA-Z\u00aa-\u024f\u1e00-\u1eff]")
 # Function words that English shares with its neighbours are no evidence.
 _ONLY_ENGLISH = FUNCTION_WORDS - set(
-    "a an am as do he i in is me no of on so to s t d m re ve ll via per was will had has her for at over "
-    "under till all my we by be us on non before".split()
+    [
+        "a",
+        "an",
+        "am",
+        "as",
+        "do",
+        "he",
+        "i",
+        "in",
+        "is",
+        "me",
+        "no",
+        "of",
+        "on",
+        "so",
+        "to",
+        "s",
+        "t",
+        "d",
+        "m",
+        "re",
+        "ve",
+        "ll",
+        "via",
+        "per",
+        "was",
+        "will",
+        "had",
+        "has",
+        "her",
+        "for",
+        "at",
+        "over",
+        "under",
+        "till",
+        "all",
+        "my",
+        "we",
+        "by",
+        "be",
+        "us",
+        "on",
+        "non",
+        "before",
+    ]
 )
-_MARGIN = 4.0  # In log-likelihood. A terse English note of rare words must not pass for foreign.
+_MARGIN = 5.0  # In log-likelihood. A terse English note of rare words must not pass for foreign.
 
 
-def is_english(text: str) -> bool:
+def is_english(text: str, in_vocabulary: Callable[[str], bool]) -> bool:
     """Names and identifiers belong to no language, so only the other words are asked."""
     if len(_OTHER_SCRIPT.findall(text)) > 0.2 * sum(map(str.isalpha, text)):
         return False
@@ -24,8 +68,14 @@ def is_english(text: str) -> bool:
         if token[0][0].isalpha()
         and not is_identifier(token[0])
         and (token[0].islower() or (opens_sentence(text, token.start()) and len(token[0]) < 4))
+        and "=" not in (text[token.start() - 1], text[token.end() : token.end() + 1])
     ]
-    if not words or sum(word in _ONLY_ENGLISH for word in words) >= max(1, len(words) / 10):
+    if not words or "n't" in text or sum(word in _ONLY_ENGLISH for word in words) >= max(1, len(words) / 10):
+        return True
+    strange = [
+        word for word in words if word not in FUNCTION_WORDS and (len(word) < 4 or not in_vocabulary(word))
+    ]
+    if len(strange) <= len(words) / 3:
         return True
     import py3langid
 

@@ -16,10 +16,12 @@ DATE = (
     rf"|{_DAY}(?: of |[ -]){_MONTH}(?:,?[ -]{_YEAR})?"
     rf"|{_MONTH}\.? (?:the )?{_DAY}(?:,? {_YEAR})?|{_MONTH}(?:,| of)? {_YEAR})"
 )
+_HOURS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
 _HALF_DAY = r" ?[apAP](?:[mM]\b|\.[mM]\.?)"
 TIME = (
     rf"(?:(?:\b|(?<=\d)T)[0-2]?\d:[0-5]\d(?::[0-5]\d)?(?!\d)(?:{_HALF_DAY})?"
-    rf"|\b[01]?\d(?:\.[0-5]\d)?{_HALF_DAY}|\b(?:noon|midday|midnight)\b)"
+    rf"|\b[01]?\d(?:\.[0-5]\d)?{_HALF_DAY}|\b(?:noon|midday|midnight)\b"
+    rf"|\b(?:half past|(?:a )?quarter (?:past|to)) (?:{'|'.join(_HOURS)})\b)"
 )
 _NAMED_TIMES = {"noon": "12:00", "midday": "12:00", "midnight": "0:00"}
 # A field that the text leaves out shows by differing between these two.
@@ -33,6 +35,12 @@ def read_date(text: str) -> frozenset[Fields]:
 
 
 def read_time(text: str) -> frozenset[Fields]:
+    words = text.split()
+    if words[-1] in _HOURS:
+        minutes = 60 * (_HOURS.index(words[-1]) + 1) + (
+            30 if "half" in words else 15 if "past" in words else -15
+        )
+        return frozenset((*divmod((minutes + later) % 1440, 60), 0) for later in (0, 720))
     clock = re.sub(r"(?<=\d)\.(?=\d)", ":", _NAMED_TIMES.get(text, text).removeprefix("T"))
     fields = _parse(clock.replace(".", ""), False, "hour", "minute", "second")
     return frozenset([fields] if fields else [])

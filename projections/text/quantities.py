@@ -28,10 +28,11 @@ _CURRENCY = "|".join(re.escape(sign) for sign in CURRENCIES if not sign.islower(
 NUMBER = (
     rf"(?P<sign>(?<![\w)%-])[-+])?(?:(?P<currency>{_CURRENCY}) ?)?"
     r"(?:(?P<digits>(?:\d{1,3}(?:,\d{3}){1,8}(?!\d)|\d{1,30})(?:\.\d{1,30})?|(?<![\w.])\.\d{1,30})(?!\d)"
+    r"(?P<exponent>[eE][-+]\d{1,2}\b|e\d\b)?"
     rf"(?P<factors>(?i:(?: {_FACTOR}){{0,2}}))"
+    r"|\b(?P<fraction>(?i:half(?: a dozen| an?)?|(?:a|one|three)[ -]quarters?(?= of)(?: of an?)?))\b"
     rf"|\b(?P<words>(?i:(?:{_COUNT}|a {_FACTOR})"
     rf"(?:[ -]{_FACTOR}(?: and {_COUNT})?|(?:(?<=ty)|(?<=red)|(?<=and)|(?<=ion))[ -]{_COUNT}){{0,12}}))"
-    r"|\b(?P<half>(?i:half an?)\b)"
     r"|\b(?P<article>an?)(?= (?:minute|hour|day|week|fortnight|month|year|decade)\b)"
     rf"|\b(?P<rank>(?<!per )(?i:{'|'.join(_RANKS)}))\b)"
 )
@@ -64,15 +65,16 @@ class Quantity:
         return math.isclose(self.size, other.size, rel_tol=1e-12, abs_tol=0)
 
     def resembles(self, other: "Quantity") -> bool:
-        """Equal but for a missing unit, rounding between systems of units, or 1024 counted as a kilo."""
+        """Equal but for a missing unit, a share as a percentage, rounding between systems of units, or 1024 counted as a kilo."""
         if not self.unit or not other.unit:
-            return self.amount == other.amount
+            share = (self.unit or other.unit) == unit("%") and math.isclose(self.size, other.size)
+            return share or self.amount == other.amount
         if self.unit.base != other.unit.base:
             return False
         ratio = max(self.unit.scale, other.unit.scale) / min(self.unit.scale, other.unit.scale)
         if self.unit.base == "bit" and math.isclose(ratio, 1000):
             coarse, fine = sorted(
-                (self, other), key=lambda quantity: quantity.unit and quantity.unit.scale or 0
+                (self, other), key=lambda quantity: (quantity.unit and quantity.unit.scale) or 0
             )
             return coarse.amount * 1024 == fine.amount
         rounded = not math.isclose(ratio, round(ratio)) and not (self.unit.offset or other.unit.offset)
@@ -114,10 +116,13 @@ def _simple(number: re.Match[str]) -> tuple[Quantity, int]:
 def _amount(number: re.Match[str]) -> Decimal:
     if number["digits"]:
         factors = [(_GROUPS | _SCALES)[word] for word in number["factors"].lower().split()]
-        return Decimal(number["digits"].replace(",", "")) * math.prod(factors)
+        return Decimal(number["digits"].replace(",", "") + (number["exponent"] or "")) * math.prod(factors)
     if number["words"]:
         return Decimal(_spelled(re.split("[ -]", number["words"].casefold())))
-    return Decimal("0.5" if number["half"] else _RANKS.get((number["rank"] or "").lower(), 1))
+    if number["fraction"]:
+        words = re.split("[ -]", number["fraction"].lower())
+        return (_spelled(words) or 1) / Decimal(2 if words[0] == "half" else 4)
+    return Decimal(_RANKS.get((number["rank"] or "").lower(), 1))
 
 
 def _spelled(words: list[str]) -> int:

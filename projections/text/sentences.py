@@ -5,11 +5,14 @@ import re
 from accord.memory.verdicts import Span
 from accord.projections.text.english import FUNCTION_WORDS
 
-_TITLES = "".join(rf"(?<!\b{title}\.)" for title in "Dr Mr Mrs Ms Prof St Mt No vs Jr Sr Inc Co Ltd".split())
+_TITLES = "".join(
+    rf"(?<!\b{title}\.)"
+    for title in ["Dr", "Mr", "Mrs", "Ms", "Prof", "St", "Mt", "No", "vs", "Jr", "Sr", "Inc", "Co", "Ltd"]
+)
 _SENTENCE_END = rf"(?<=[.!?])(?<!\b[A-Za-z]\.){_TITLES} +(?![a-z]\w*[ ,])|(?<=[。！？])|\n"
 _SENTENCE_BREAK = re.compile(_SENTENCE_END)
 _CLAUSE_BREAK = re.compile(
-    rf"{_SENTENCE_END}|[;,] (?:(?:and|but|so) )?|[；，]| [-–—|] | \(|\)(?= |\.|$)"
+    rf"{_SENTENCE_END}|[;,] (?:(?:and|but|so) )?|[；，]| [-–—|] | (?=\w{{1,40}}=)| \(|\)(?= |\.|$)"
     r"| (?:and|but|plus) | (?=(?:with|because|since|which|who|where|while|whereas|although|due to) )"
 )
 _LOWER_WORD = re.compile(r"(?<![\w-])[a-z]\w*")

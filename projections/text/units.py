@@ -5,16 +5,76 @@ from functools import cache, lru_cache
 from typing import Any
 
 _ROOTS = frozenset(
-    "second minute hour day week fortnight month year decade century meter inch foot yard mile gram pound "
-    "ounce metric_ton stone liter gallon acre hectare byte bit watt watt_hour volt ampere ampere_hour hertz "
-    "joule calorie pascal bar pound_force_per_square_inch degree_Celsius degree_Fahrenheit percent "
-    "kilometer_per_hour mile_per_hour knot".split()
+    [
+        "second",
+        "minute",
+        "hour",
+        "day",
+        "week",
+        "fortnight",
+        "month",
+        "year",
+        "decade",
+        "century",
+        "meter",
+        "inch",
+        "foot",
+        "yard",
+        "mile",
+        "gram",
+        "pound",
+        "ounce",
+        "metric_ton",
+        "stone",
+        "liter",
+        "gallon",
+        "acre",
+        "hectare",
+        "byte",
+        "bit",
+        "watt",
+        "watt_hour",
+        "volt",
+        "ampere",
+        "ampere_hour",
+        "hertz",
+        "joule",
+        "calorie",
+        "pascal",
+        "bar",
+        "pound_force_per_square_inch",
+        "degree_Celsius",
+        "degree_Fahrenheit",
+        "percent",
+        "kilometer_per_hour",
+        "mile_per_hour",
+        "knot",
+    ]
 )
 _PREFIXES = frozenset(
-    ["", *"nano micro milli centi kilo mega giga tera peta kibi mebi gibi tebi pebi".split()]
+    [
+        "",
+        *[
+            "nano",
+            "micro",
+            "milli",
+            "centi",
+            "kilo",
+            "mega",
+            "giga",
+            "tera",
+            "peta",
+            "kibi",
+            "mebi",
+            "gibi",
+            "tebi",
+            "pebi",
+        ],
+    ]
 )
 _SPELLINGS = {
     **{"wk": "week", "wks": "week", "mo": "month", "mos": "month", "msec": "ms", "per cent": "percent"},
+    **{"micron": "um", "microns": "um", "basis points": "basis_point", "percentage points": "percent"},
     **{"KB": "kB", "kb": "kB", "mb": "MB", "gb": "GB", "tb": "TB", "Kb": "kbit", "Mb": "Mbit", "Gb": "Gbit"},
     **{"Ki": "KiB", "Mi": "MiB", "Gi": "GiB", "Ti": "TiB", "Kg": "kg", "Km": "km"},
     **{"kbps": "kbit/s", "Kbps": "kbit/s", "Mbps": "Mbit/s", "Gbps": "Gbit/s"},
@@ -49,7 +109,8 @@ def unit(spelling: str) -> Unit | None:
     expression = _SPELLINGS.get(spelling) or _expression(spelling)
     if not expression:
         return None
-    zero, one = (_registry().Quantity(amount, expression).to_base_units() for amount in (0.0, 1.0))
+    factor, name = (0.01, "percent") if expression == "basis_point" else (1.0, expression)
+    zero, one = (_registry().Quantity(amount * factor, name).to_base_units() for amount in (0.0, 1.0))
     return Unit(str(one.units), one.magnitude - zero.magnitude, zero.magnitude)
 
 

@@ -1,0 +1,109 @@
+"""Two short texts to a verdict, through the cheapest stage that is sure enough."""
+
+import re
+from collections import OrderedDict
+from dataclasses import replace
+
+import numpy as np
+
+from accord.consolidator.judge import features, models
+from accord.consolidator.judge.contrast import Side, aligned, leads, sides
+from accord.consolidator.judge.head import Odds, head, odds
+from accord.consolidator.judge.notes import Note
+from accord.memory.verdicts import Verdict
+from accord.projections.text import normalise
+from accord.projections.text.voice import is_question
+
+# A wrong merge or a wrong supersession loses a fact, so each needs far more than even odds.
+MERGE, SUPERSEDE, LINK = 0.8, 0.85, 0.85
+DISPUTE = 0.5
+# What lets an early stage spare the later ones.
+SCREEN_UNRELATED, ONE_WAY = 0.985, 0.97
+_REMEMBERED = 4096
+
+
+class Cascade:
+    def __init__(self) -> None:
+        self._by_frame: OrderedDict[tuple[str, ...], tuple[Odds, str]] = OrderedDict()
+
+    def verdict(self, first: str, second: str) -> Verdict:
+        """The same whichever text comes first."""
+        if normalise(first) == normalise(second):
+            return Verdict("same", 1.0, "text")
+        if not leads(first, second):
+            return _mirrored(self.verdict(second, first))
+        one, other = sides(*aligned(first, second))
+        if normalise(one.note.text) == normalise(other.note.text):
+            return _capped(Verdict("same", 1.0, "values"), one.note, other.note)
+        return _capped(_decide(one, other, *self._weigh(one, other)), one.note, other.note)
+
+    def _weigh(self, one: Side, other: Side) -> tuple[Odds, str]:
+        """Notes that differ only in digits relate as the last such pair did, so a stream of them is cheap."""
+        frame = _frame(one, other)
+        if frame is None:
+            return _weigh(one, other)
+        if frame in self._by_frame:
+            self._by_frame.move_to_end(frame)
+            return self._by_frame[frame][0], "values"
+        self._by_frame[frame] = weighed = _weigh(one, other)
+        if len(self._by_frame) > _REMEMBERED:
+            self._by_frame.popitem(last=False)
+        return weighed
+
+
+def _weigh(one: Side, other: Side) -> tuple[Odds, str]:
+    measures, meanings = features.measures(one, other), features.meanings(one, other)
+    screened = odds(head("screen").logits(measures, meanings))
+    if screened.unrelated >= SCREEN_UNRELATED:
+        return screened, "screen"
+    forward = models.infer(one.note.text, other.note.text)
+    inferred = odds(head("nli").logits(measures, np.concatenate([meanings, forward])))
+    if max(inferred) >= ONE_WAY:
+        return inferred, "nli"
+    backward = models.infer(other.note.text, one.note.text)
+    return odds(head("nli_both").logits(measures, np.concatenate([meanings, forward, backward]))), "nli_both"
+
+
+def _frame(one: Side, other: Side) -> tuple[str, ...] | None:
+    """What two notes in the very same words share, and which of their values differ."""
+    frames = [re.sub(r"\d+", "0", side.note.text) for side in (one, other)]
+    shapes = [
+        " ".join(f"{value.kind}:{value in side.own_values}" for value in side.note.values)
+        for side in (one, other)
+    ]
+    if frames[0] != frames[1] or shapes[0] != shapes[1] or not one.own_values:
+        return None
+    return frames[0], shapes[0]
+
+
+def _decide(one: Side, other: Side, chances: Odds, stage: str) -> Verdict:
+    if chances.conflict >= DISPUTE:
+        return Verdict("conflict", chances.conflict, stage, sure=chances.conflict >= SUPERSEDE)
+    # Whatever the models say, a note never stands for another that holds a value which it lacks.
+    covers_second, covers_first = not other.keeps_a_value, not one.keeps_a_value
+    if chances.same >= MERGE and covers_first and covers_second:
+        return Verdict("same", chances.same, stage)
+    first, second = chances.first_fuller * covers_second, chances.second_fuller * covers_first
+    if max(first, second) and chances.same + max(first, second) >= LINK:
+        fuller = "first" if first >= second else "second"
+        return Verdict("detail", chances.same + max(first, second), stage, fuller=fuller)
+    sure = chances.unrelated >= LINK or (chances.conflict < 1 - LINK and not (covers_first or covers_second))
+    if not sure and chances.same > chances.unrelated:
+        return Verdict("same", chances.same, stage, sure=False)
+    return Verdict("unrelated", chances.unrelated, stage, sure=sure)
+
+
+def _capped(verdict: Verdict, one: Note, other: Note) -> Verdict:
+    """The models know only English, and a question asserts nothing."""
+    if verdict.relation == "unrelated":
+        return verdict
+    asking = [is_question(note.text) for note in (one, other)]
+    if any(asking) and not (all(asking) and verdict.relation == "same"):
+        return Verdict("unrelated", 1.0, "voice")
+    return verdict if one.english and other.english else replace(verdict, sure=False)
+
+
+def _mirrored(verdict: Verdict) -> Verdict:
+    if verdict.fuller is None:
+        return verdict
+    return replace(verdict, fuller="second" if verdict.fuller == "first" else "first")

@@ -1,0 +1,135 @@
+"""Where two notes differ: in typed values, in names and in other words."""
+
+import re
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from accord.consolidator.judge.notes import Note, read
+from accord.projections.text.values import Value
+
+_EXACT = re.compile(r"^(?![a-z]\d+[a-z]$).*[\d/.@+#]")  # k8s and a11y are words.
+
+
+@dataclass(frozen=True)
+class Side:
+    """A note, seen against another."""
+
+    note: Note
+    other: Note
+
+    @cached_property
+    def own_values(self) -> list[Value]:
+        """The values that the other note neither has, nor sharpens, nor blurs."""
+        return [
+            value
+            for value in self.note.values
+            if not any(_compatible(value, theirs) for theirs in self.other.values) and not self._spelt(value)
+        ]
+
+    @cached_property
+    def sharper_values(self) -> list[Value]:
+        vague = [v for v in self.other.values if not any(map(v.equals, self.note.values))]
+        return [value for value in self.note.values if any(map(value.refines, vague))]
+
+    @property
+    def keeps_a_value(self) -> bool:
+        """Whether it holds a value that the other lacks. Alone, "one of" or "sort_key" may be mere wording."""
+        if self.sharper_values or any(_EXACT.search(value.text) for value in self.own_values):
+            return True
+        return bool(self.own_values and Side(self.other, self.note).own_values)
+
+    @cached_property
+    def own_words(self) -> list[int]:
+        """The places of the words that the other note lacks, even abbreviated or run together."""
+        mine, theirs = self.note, self.other
+        shortened = {i for form in theirs.spellings & mine.short_forms.keys() for i in mine.short_forms[form]}
+        return [
+            i
+            for i, word in enumerate(mine.words)
+            if not (word.stem in theirs.stems or i in shortened or word.spelling in theirs.short_forms)
+        ]
+
+    @cached_property
+    def own_content(self) -> list[int]:
+        return [place for place in self.own_words if self.note.words[place].content]
+
+    @cached_property
+    def names(self) -> list[int]:
+        """A capital that opens a sentence counts if the word is rare, or the next has one too."""
+        words = self.note.words
+        return [
+            i
+            for i, word in enumerate(words)
+            if word.capital
+            and word.content
+            and (
+                not word.opening
+                or self.note.meaning.rarity[i] == 1
+                or any(after.capital and after.start == word.end + 1 for after in words[i + 1 : i + 2])
+            )
+        ]
+
+    @cached_property
+    def own_names(self) -> list[int]:
+        return [place for place in self.names if place in self.own_words]
+
+    def likeness(self, place: int) -> float:
+        """How near a word's spelling comes to one of the other note's words, as a typo or a short form does."""
+        word = self.note.words[place].text
+        others = [theirs.text for theirs in self.other.words if theirs.stem not in self.note.stems]
+        if any(min(len(word), len(o)) > 2 and (word.startswith(o) or o.startswith(word)) for o in others):
+            return 1.0
+        return max((SequenceMatcher(None, word, o).ratio() for o in others if o[:1] == word[:1]), default=0.0)
+
+    def _spelt(self, value: Value) -> bool:
+        """max_size, where the other note says "max size"."""
+        if value.kind != "identifier" or any(c.isdigit() or c in "/+#" for c in value.text):
+            return False
+        if any(
+            theirs.kind == "identifier" and theirs.text not in self.note.text for theirs in self.other.values
+        ):
+            return False
+        parts = [word for word in self.note.words if value.start <= word.start < value.end]
+        return all(word.stem in self.other.stems for word in parts)
+
+
+def sides(first: Note, second: Note) -> tuple[Side, Side]:
+    return Side(first, second), Side(second, first)
+
+
+def leads(one: str, other: str) -> bool:
+    """Whether `one` is read first. The longer text is, so that a verdict never depends on which came first."""
+    return (len(one), other) >= (len(other), one)
+
+
+def aligned(first: str, second: str) -> tuple[Note, Note]:
+    """Both notes, with equal values written alike, so that no model has to convert units."""
+    if not leads(first, second):
+        return aligned(second, first)[::-1]
+    model = read(first)
+    return model, read(_harmonise(model, read(second)))
+
+
+def _harmonise(model: Note, note: Note) -> str:
+    text = note.text
+    written = {value.text for value in model.values}
+    for value in reversed(note.values):
+        twin = next(filter(value.equals, model.values), None)
+        if twin and value.text not in written and _is_ordinal(value) == _is_ordinal(twin):
+            text = text[: value.start] + twin.text + text[value.end :]
+    return text
+
+
+def _is_ordinal(value: Value) -> bool:
+    """The second floor is not two floors."""
+    spelt = value.text.lower()
+    return (
+        value.kind == "number"
+        and bool(value.quantity and not value.quantity.unit)
+        and (spelt.endswith(("st", "ond", "2nd", "rd", "th")))
+    )
+
+
+def _compatible(one: Value, other: Value) -> bool:
+    return one.equals(other) or one.resembles(other) or one.refines(other) or other.refines(one)

@@ -1,0 +1,86 @@
+"""The two pretrained models that the judge reads notes with. The shipped heads fit these and no others."""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from accord.projections.models.cache import failing_as, prepared
+from accord.projections.models.network import Floats, Network
+
+WORDS_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+NLI_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+NLI_LABELS = ("entailment", "neutral", "contradiction")
+NLI_LAYERS = (6, 8, 10, 12)
+NLI_WINDOW = 384
+_REMEDY = "Check ACCORD_CACHE's folder, or delete it to prepare the models again."
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    ids: list[int]
+    offsets: list[tuple[int, int]]
+    vectors: Floats
+
+
+def read_tokens(text: str) -> Tokens:
+    """Each token of a text that `fits`, with its meaning in context."""
+    network = _words()
+    with failing_as(f"The model {WORDS_MODEL!r} failed", _REMEDY):
+        encoding = network.tokenizer.encode(text)
+        return Tokens(encoding.ids, encoding.offsets, network.run([text])[0][0])
+
+
+def in_vocabulary(word: str) -> bool:
+    """Whether a word, or that word without an English ending, is among the commonest of English."""
+    forms = {word.removesuffix(ending) for ending in ("", "s", "ed", "d", "ing")}
+    return any(_words().tokenizer.token_to_id(form) is not None for form in forms)
+
+
+def fits(text: str) -> bool:
+    """Whether the models can read all of this text beside any other that fits."""
+    room = NLI_WINDOW // 2 - 2
+    if text.isascii() and len(text) < room:
+        return True
+    return all(len(network().tokenizer.encode(text)) <= room for network in (_words, _nli))
+
+
+def infer(premise: str, hypothesis: str) -> Floats:
+    """The NLI logits, then the state behind them.
+
+    One pair a run: 8-bit scales are set per run, so a batch would let other notes sway a verdict.
+    """
+    network = _nli()
+    with failing_as(f"The model {NLI_MODEL!r} failed", _REMEDY):
+        return np.concatenate([output.ravel() for output in network.run([(premise, hypothesis)])])
+
+
+@lru_cache(maxsize=256)
+def logits(premise: str, hypothesis: str) -> tuple[float, ...]:
+    """In the order of `NLI_LABELS`."""
+    return tuple(infer(premise, hypothesis)[: len(NLI_LABELS)].tolist())
+
+
+@cache
+def _words() -> Network:
+    with failing_as(f"Cannot load the model {WORDS_MODEL!r}", _REMEDY):
+        return Network(prepared(WORDS_MODEL, "words1", _prepare_words))
+
+
+@cache
+def _nli() -> Network:
+    with failing_as(f"Cannot load the model {NLI_MODEL!r}", _REMEDY):
+        return Network(prepared(NLI_MODEL, "nli1", _prepare_nli))
+
+
+def _prepare_words(source: Path, folder: Path) -> None:
+    from accord.consolidator.judge.exports import prepare_words
+
+    prepare_words(source, folder)
+
+
+def _prepare_nli(source: Path, folder: Path) -> None:
+    from accord.consolidator.judge.exports import prepare_nli
+
+    prepare_nli(source, folder)

@@ -1,0 +1,1 @@
+"""Fitting the judge's heads. Not part of the installed package."""
