@@ -4,7 +4,7 @@ import hashlib
 import json
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StrictBool, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
 
 from accord.memory.inputs import MAX_NAME_LENGTH, Duration, Input, Instant, Name, PastInstant, check_json
 from accord.memory.records.values import Action, Interface, MergeRule, Remedy
@@ -15,6 +15,12 @@ MAX_NAMES = 4096
 
 def check_fields(fields: Any) -> Any:
     return check_json(fields, MAX_RECORD_BYTES)
+
+
+def _check_names(fields: dict[str, Any]) -> dict[str, Any]:
+    if any(not name.strip() or len(name) > MAX_NAME_LENGTH for name in fields):
+        raise ValueError(f"has a name that is empty or longer than {MAX_NAME_LENGTH} characters; rename it")
+    return fields
 
 
 def digest(*parts: object) -> str:
@@ -36,7 +42,7 @@ class Write(Input):
     action: Action
     name: Name
     agent: Name
-    fields: Annotated[dict[Name, Any], BeforeValidator(check_fields)]
+    fields: Annotated[dict[str, Any], BeforeValidator(check_fields), AfterValidator(_check_names)]
     """For a patch, only those to set."""
     remove: list[Name] = Field(default_factory=list, max_length=MAX_NAMES)
     version: Positive | None = None

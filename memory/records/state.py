@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Result, Select, bindparam, select
+from sqlalchemy import BigInteger, Connection, Result, Select, Text, bindparam, select
 
 from accord.memory.database import chunks
 from accord.memory.errors import NotFound
@@ -16,10 +16,18 @@ from accord.memory.log import Log
 from accord.memory.records.events import escalation_of, record_of
 from accord.memory.records.merging import Change
 from accord.memory.records.requests import History, Listing, digest
-from accord.memory.records.tables import escalations, record_events, record_fields, record_rules, records
+from accord.memory.records.tables import (
+    escalations,
+    record_events,
+    record_fields,
+    record_floors,
+    record_rules,
+    records,
+)
 from accord.memory.records.values import Escalation, Record, Rule
 
-_NAMESPACE, _NAME, _VERSION = bindparam("namespace"), bindparam("name"), bindparam("version")
+_NAMESPACE, _NAME = (bindparam(name, type_=Text) for name in ("namespace", "name"))
+_VERSION = bindparam("version", type_=BigInteger)
 _RECORDS = select(records.c.position).where(records.c.namespace == _NAMESPACE)
 _CURRENT = _RECORDS.where(records.c.name == _NAME)
 _EVENTS = select(record_events.c.position).where(
@@ -33,6 +41,7 @@ _CHANGES_SINCE = _CHANGES.where(record_fields.c.version > _VERSION)
 _CHANGES_TO = _CHANGES.where(record_fields.c.digest.in_(bindparam("digests", expanding=True)))
 _RULES = select(record_rules.c.rule).where(record_rules.c.namespace == _NAMESPACE)
 _RULES = _RULES.order_by(record_rules.c.position)
+_FLOOR = select(record_floors.c.version).where(record_floors.c.namespace == _NAMESPACE)
 _OPEN = select(escalations.c.position).where(escalations.c.namespace == _NAMESPACE)
 _LAST_ENDING = chr(0x10FFFF) * MAX_NAME_LENGTH
 
@@ -65,9 +74,9 @@ class State:
         query = _RECORDS.where(records.c.position > position).order_by(records.c.position).limit(limit)
         return self._records(self._events(query))
 
-    def positions(self, name: str) -> list[int]:
-        """Of every event about a record: versions, conflicts, escalations and their closings."""
-        return sorted(self._run(_EVENTS, name=name).scalars())
+    def floor(self) -> int:
+        """The version before a new record's first."""
+        return self._run(_FLOOR).scalar() or 0
 
     def changes_since(self, name: str, version: int) -> dict[str, Change]:
         return self._changes(_CHANGES_SINCE, name=name, version=version)

@@ -6,7 +6,9 @@ from accord.memory.schema import Micros, events, namespaced, partial_index
 
 # A literal, because a planner cannot match a partial index against a parameter.
 about_records = literal_column("substr(type, 1, 7)") == literal_column("'record_'")
-partial_index("events_records", events.c.namespace, events.c.position, where=about_records)
+concerns_records = about_records | (events.c.type == literal_column("'forgotten'"))
+# With the type in it, or SQLite would rather scan the primary key.
+partial_index("events_records", events.c.namespace, events.c.position, events.c.type, where=concerns_records)
 
 # Ordered by code point on both databases, so that a prefix is a range.
 _NAME = Text().with_variant(Text(collation="C"), "postgresql")
@@ -58,6 +60,10 @@ record_rules = namespaced(
     Column("position", BigInteger, nullable=False),
     Column("rule", Text, nullable=False),
 )
+
+# How many of the records' events were erased. No forgotten record got further, and their names are gone,
+# so every new record starts above it: a write meant for a forgotten record can match no version of another.
+record_floors = namespaced("record_floors", Column("version", BigInteger, nullable=False))
 
 # Those that are open.
 escalations = namespaced("escalations", Column("position", BigInteger, primary_key=True))

@@ -97,7 +97,7 @@ def _written(
     state: State, write: Write, current: Written | None, fields: Fields, merged: Merge | None = None
 ) -> Draft:
     merged = merged or Merge()
-    last = current.version if current else 0
+    last = current.version if current else state.floor()
     written = Written(
         **_attempt(state, write),
         version=last + 1,

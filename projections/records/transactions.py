@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sqlalchemy import Connection, bindparam, func, literal_column, select
+from sqlalchemy import Connection, Text, bindparam, func, literal_column, select
 
 from accord.memory.events import Draft, Event
 from accord.memory.log import Log
 from accord.memory.records.state import State
-from accord.memory.records.tables import about_records
+from accord.memory.records.tables import concerns_records
 from accord.memory.schema import Micros, events
 from accord.projections.projector import Checkpoint, Projector, move_checkpoint
 from accord.projections.records.view import RECORDS
 from accord.projections.tables import checkpoints
 
-_NAMESPACE = bindparam("namespace")
-_LAST_EVENT = select(events.c.position).where(events.c.namespace == _NAMESPACE, about_records)
+_NAMESPACE = bindparam("namespace", type_=Text)
+_LAST_EVENT = select(events.c.position).where(events.c.namespace == _NAMESPACE, concerns_records)
 _LAST_EVENT = _LAST_EVENT.order_by(events.c.position.desc()).limit(1)
 _APPLIED = select(checkpoints.c.position).where(
     checkpoints.c.namespace == _NAMESPACE, checkpoints.c.name == RECORDS.name
@@ -23,7 +23,7 @@ _APPLIED = select(checkpoints.c.position).where(
 
 
 class Transactions:
-    """Each append changes the view too, so it is behind only during a rebuild or after an import.
+    """Each append changes the view too, so it is behind only after a rebuild, an import or a forget.
 
     Other events are never read here: however many there are, a record costs the same.
     """

@@ -9,13 +9,21 @@ from typing import Any
 from sqlalchemy import Connection, Executable, Table, and_, bindparam
 
 from accord.memory.events import Event
+from accord.memory.forgetting import Forgotten
 from accord.memory.records.events import Attempt, Closed, Declared, Escalated, Refused, Written
 from accord.memory.records.requests import digest
-from accord.memory.records.tables import escalations, record_events, record_fields, record_rules, records
+from accord.memory.records.tables import (
+    escalations,
+    record_events,
+    record_fields,
+    record_floors,
+    record_rules,
+    records,
+)
 from accord.memory.records.values import Rule
 from accord.projections.projector import View
 
-_TABLES = (records, record_fields, record_events, record_rules, escalations)
+_TABLES = (records, record_fields, record_events, record_rules, record_floors, escalations)
 Row = dict[str, Any]
 Edit = tuple[Table, Row, Row | None]
 """A table, a key, and the rest of the row, or None to delete it."""
@@ -71,8 +79,11 @@ def _entry(event: Event, body: Attempt | Escalated | Closed, outcome: str) -> Ed
 
 def _apply(connection: Connection, namespace: str, events: Sequence[Event]) -> None:
     last: dict[Table, dict[tuple[Any, ...], tuple[Row, Row | None]]] = {}
-    # An erased event leaves no row, so a forgotten record is as if it had never been.
+    # An erased event leaves no row.
     for event in (event for event in events if event.payload is not None):
+        if event.type == Forgotten.type:
+            _raise_floor(connection, namespace, len(Forgotten.of(event).record_events))
+            continue
         for table, key, rest in _edits(event):
             last.setdefault(table, {})[*key.values()] = {"namespace": namespace, **key}, rest
     for table, edits in last.items():
@@ -81,6 +92,15 @@ def _apply(connection: Connection, namespace: str, events: Sequence[Event]) -> N
             connection.execute(delete, [key for key, _ in edits.values()])
         if rows := [key | rest for key, rest in edits.values() if rest is not None]:
             connection.execute(insert, rows)
+
+
+def _raise_floor(connection: Connection, namespace: str, erased: int) -> None:
+    if not erased:
+        return
+    own = record_floors.c.namespace == namespace
+    raised = record_floors.update().where(own).values(version=record_floors.c.version + erased)
+    if not connection.execute(raised).rowcount:
+        connection.execute(record_floors.insert().values(namespace=namespace, version=erased))
 
 
 @cache
@@ -92,6 +112,6 @@ def _statements(table: Table) -> tuple[Executable, Executable]:
 RECORDS = View(
     "records",
     _TABLES,
-    frozenset(body.type for body in (Written, Refused, Escalated, Closed, Declared)),
+    frozenset(body.type for body in (Written, Refused, Escalated, Closed, Declared, Forgotten)),
     _apply,
 )

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from accord.cli.options import Agent, AsJson, Db, Namespace, parse_json, time_option
-from accord.cli.output import print_json, print_table, say, when
+from accord.cli.output import print_json, print_table, when
 from accord.cli.record.output import print_history, print_record
 from accord.memory.errors import InvalidInput
 from accord.memory.records.conflict import Conflict

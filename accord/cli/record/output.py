@@ -12,9 +12,8 @@ _GROUPS_SHOWN = 8
 
 def print_record(record: Record) -> None:
     deleted = ", deleted" if record.deleted else ""
-    say(
-        f"{record.name}: version {record.version}{deleted}, by {record.agent} at {when(record.recorded_at)} UTC"
-    )
+    origin = f"by {record.agent} at {when(record.recorded_at)} UTC"
+    say(f"{record.name}: version {record.version}{deleted}, {origin}")
     if record.fields:
         print_table(
             ("Field", "Value"), ((name, _value(v)) for name, v in record.fields.items()), wide="Value"

@@ -13,8 +13,8 @@ _NAME = Text().with_variant(Text(collation="C"), "postgresql")
 
 def upgrade() -> None:
     op.execute(
-        "CREATE INDEX accord_events_records ON accord_events (namespace, position) "
-        "WHERE substr(type, 1, 7) = 'record_'"
+        "CREATE INDEX accord_events_records ON accord_events (namespace, position, type) "
+        "WHERE substr(type, 1, 7) = 'record_' OR type = 'forgotten'"
     )
     _table("records", {"name": _NAME}, {"position": BigInteger, "deleted": Boolean})
     _table(
@@ -32,6 +32,7 @@ def upgrade() -> None:
         seconds=Float,
     )
     _table("record_rules", {"digest": Text}, {"position": BigInteger, "rule": Text})
+    _table("record_floors", {}, {"version": BigInteger})
     _table("escalations", {"position": BigInteger}, {})
     op.create_index("accord_records_position", "accord_records", ["namespace", "position"])
     for table in ("accord_record_fields", "accord_record_events"):
