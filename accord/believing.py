@@ -19,16 +19,16 @@ from accord.projections.belief.memories import Memory
 from accord.records import Records
 
 
-class _Merge(Input):
+class Merging(Input):
     ids: list[Name] = Field(min_length=2, max_length=1000)
 
 
-class _Rate(Input):
+class Rating(Input):
     name: Name
     reliability: Probability | None = None
 
 
-class _Configure(Input):
+class Settings(Input):
     dispute_window: Duration
 
 
@@ -68,7 +68,7 @@ class Believing:
 
     def merge(self, ids: Sequence[str], *, agent: str) -> Memory:
         """Declare that memories say the same. Their ids all lead to the result."""
-        named = checked(_Merge, {"ids": ids}).ids
+        named = checked(Merging, {"ids": ids}).ids
         return self._correct(agent, lambda now: corrections.merge(now, named))[0]
 
     def split(self, id: str, *, agent: str) -> list[Memory]:
@@ -77,12 +77,12 @@ class Believing:
 
     def rate(self, name: str, reliability: float | None, *, agent: str) -> None:
         """Set the reliability of the agent `name`, or with None go back to what its record has earned."""
-        checked(_Rate, {"name": name, "reliability": reliability})
+        checked(Rating, {"name": name, "reliability": reliability})
         self._correct(agent, lambda now: corrections.rate(now, name, reliability))
 
     def configure(self, *, dispute_window: timedelta | float | str, agent: str) -> None:
         """Set how far apart two agents' reports may be and still count as a dispute, not as a change."""
-        window = checked(_Configure, {"dispute_window": dispute_window}).dispute_window
+        window = checked(Settings, {"dispute_window": dispute_window}).dispute_window
         self._correct(agent, lambda _: (Configured(dispute_window=window.total_seconds()), []))
 
     def _correct(self, agent: str, plan: corrections.Planner) -> list[Memory]:

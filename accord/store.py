@@ -14,6 +14,7 @@ from accord.memory import observing
 from accord.memory.database import Database
 from accord.memory.decisions import Status
 from accord.memory.engines import Location, locate
+from accord.memory.errors import InvalidInput
 from accord.memory.events import Event
 from accord.memory.inputs import Duration, Input, Name, checked
 from accord.memory.log import Log
@@ -49,15 +50,32 @@ def connect(
     db: Location | None = None,
     *,
     namespace: str = "default",
+    token: str | None = None,
     consolidate_every: timedelta | float | str | None = None,
     create: bool = True,
 ) -> "Store":
-    """Open the store at a path or a postgresql:// URL: by default ACCORD_DB, then the user's data folder.
+    """Open the store at a path, a postgresql:// URL or a server's http(s):// URL.
 
+    `db` defaults to ACCORD_DB, then to the user's data folder. A server needs `token` or ACCORD_TOKEN.
     `consolidate_every`, such as "30s", consolidates in the background until the store is closed.
     """
     options = checked(_Options, {"namespace": namespace, "consolidate_every": consolidate_every})
-    return Store(Log(Database(locate(db), create=create), options.namespace), options.consolidate_every)
+    location = locate(db)
+    if is_server(location):
+        from accord.remote.store import RemoteStore
+
+        if options.consolidate_every:
+            raise InvalidInput("a server runs its own schedule; set it with: accord serve --every")
+        return RemoteStore(
+            location, options.namespace, os.environ.get("ACCORD_TOKEN") if token is None else token
+        )
+    if token is not None:
+        raise InvalidInput("a token is for a server; give db as http://host:port, or leave the token out")
+    return Store(Log(Database(location, create=create), options.namespace), options.consolidate_every)
+
+
+def is_server(location: str) -> bool:
+    return location.lower().startswith(("http://", "https://"))
 
 
 class Store(Believing, Searching):
@@ -92,9 +110,10 @@ class Store(Believing, Searching):
         asked = checked(Query, {"query": query, **options})
         return self._parts.recall()(asked)
 
-    def memories(self, status: Status | Sequence[Status] | None = None) -> Iterator[Memory]:
-        """Every memory, or those with a status."""
-        return self._parts.reader().memories(checked(Listing, {"status": status}).status)
+    def memories(self, status: Status | Sequence[Status] | None = None, after: int = 0) -> Iterator[Memory]:
+        """Every memory, or those with a status, that was first observed after a position."""
+        asked = checked(Listing, {"status": status, "after": after})
+        return self._parts.reader().memories(asked.status, asked.after)
 
     def events(self, after: int = 0) -> Iterator[Event]:
         """The log in order, from a position to its present end."""

@@ -62,6 +62,10 @@ class Runner:
     def stop(self) -> None:
         """End a running pass at its next observation, and give up the lease."""
         self._stopping.set()
+        self.hand_back()
+
+    def hand_back(self) -> None:
+        """Give up a lease that was kept between passes."""
         with self._turn:
             self._release()
 

@@ -92,3 +92,16 @@ passes = namespaced(
     Column("error", Text),
     Column("aborted", Boolean),
 )
+
+# Not in the log either: an export must not carry them.
+tokens = namespaced(
+    "tokens",
+    Column("id", Text, primary_key=True),
+    Column("digest", Text, nullable=False),
+    Column("agent", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("created_at", Micros, nullable=False),
+    Column("expires_at", Micros),
+    Column("revoked_at", Micros),
+)
+Index("accord_tokens_digest", tokens.c.digest, unique=True)

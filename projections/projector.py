@@ -68,6 +68,11 @@ class Projector:
     def page(self, connection: Connection, after: int) -> list[Event]:
         return self.log.page(connection, after, *self._only)
 
+    def lag(self, connection: Connection) -> int:
+        """How many positions the view is behind, from the first event that it has yet to read."""
+        unread = connection.execute(self._next, {"after": self.checkpoint(connection).position}).scalar()
+        return self.log.head(connection) - unread + 1 if unread else 0
+
     def catch_up(self) -> Checkpoint:
         """Bring the view to the head, a page to a transaction. Writes nothing if it is there already."""
         with self.reading() as (_, checkpoint):

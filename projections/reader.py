@@ -43,12 +43,12 @@ class Reader:
         """Drop the evidence that is kept between readings."""
         self._ledger = Ledger(self.projector, 0)
 
-    def memories(self, statuses: Collection[Status] | None) -> Iterator[Memory]:
+    def memories(self, statuses: Collection[Status] | None, after: int = 0) -> Iterator[Memory]:
         """Every memory as it stood when the reading began, the first made first."""
         with self.projector.reading() as (connection, checkpoint):
             head = self.log.head(connection)
         ledger = Ledger(self.projector, checkpoint.revision)
-        for page in self.log.pages(0, events.c.type == OBSERVED, events.c.position <= head):
+        for page in self.log.pages(after, events.c.type == OBSERVED, events.c.position <= head):
             ledger = ledger.renewed(checkpoint.revision)
             ledger.load(event.position for event in page)
             beliefs = Beliefs(ledger)

@@ -15,6 +15,8 @@ from accord.cli import (
     recall,
     record,
     search,
+    serve,
+    token,
     transfer,
 )
 from accord.cli.output import complain
@@ -39,6 +41,8 @@ for module in (
     log,
     maintenance,
     transfer,
+    serve,
+    token,
     demo,
 ):
     app.add_typer(module.verbs)

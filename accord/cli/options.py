@@ -10,7 +10,10 @@ from accord.store import Store, connect
 
 Db = Annotated[
     str | None,
-    Option(help="A file or a postgresql:// URL. Default: ACCORD_DB, then a file in your data folder."),
+    Option(
+        help="A file, a postgresql:// URL, or a server's URL with its token in ACCORD_TOKEN. "
+        "Default: ACCORD_DB, then a file in your data folder."
+    ),
 ]
 Namespace = Annotated[str, Option(envvar="ACCORD_NAMESPACE", help="Nothing crosses a namespace.")]
 Agent = Annotated[str, Option(envvar="ACCORD_AGENT", help="Who is writing.")]

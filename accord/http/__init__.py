@@ -1,0 +1,1 @@
+"""`accord serve`: the operations over HTTP, behind tokens."""

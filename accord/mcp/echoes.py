@@ -1,0 +1,43 @@
+"""Notices when an agent stores again what it was just given."""
+
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Iterable
+
+from accord.projections.belief.memories import RECALLED, Memory
+
+_MOST = 100_000
+_SECONDS = 3600
+
+
+class Echoes:
+    """Keeps hashes and ids, never text, so there is nothing here for `forget` to erase."""
+
+    def __init__(self) -> None:
+        self._given: OrderedDict[int, tuple[str, float]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def give(self, reader: object, memories: Iterable[Memory]) -> None:
+        # A value that has ended and is observed again has come back. That is news, and no repetition.
+        shown = [
+            one for hit in memories for one in (*hit.rivals, *hit.includes, hit) if one.status in RECALLED
+        ]
+        given = {_key(reader, one.text): (one.id, time.monotonic()) for one in shown}  # type: ignore[attr-defined]
+        with self._lock:
+            for key, entry in given.items():
+                self._given[key] = entry
+                self._given.move_to_end(key)
+            while len(self._given) > _MOST:
+                self._given.popitem(last=False)
+
+    def source(self, reader: object, text: str) -> str | None:
+        """The id of the memory that `text` repeats."""
+        id, given_at = self._given.get(_key(reader, text), (None, 0))
+        return id if time.monotonic() - given_at < _SECONDS else None
+
+
+def _key(reader: object, text: str) -> int:
+    from accord.projections.text.normal import normalise
+
+    return hash((reader, normalise(text)))

@@ -1,0 +1,48 @@
+"""The records' primitives, on a server. Plans, merge functions and renewals run on this side."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from accord.memory.leases import Grant
+from accord.memory.records.requests import HeldLease, NewLease, Renewal, Write
+from accord.remote.channel import Channel
+from accord.wire.arguments import Nothing
+from accord.wire.operations import ACQUIRE, PRIMITIVES, RELEASE, RENEW, WRITE, WRITE_VERBS, Operation
+
+
+class RemoteLeases:
+    def __init__(self, channel: Channel) -> None:
+        self._call: Callable[..., Any] = channel.call
+
+    def acquire(self, name: str, holder: str, ttl: timedelta) -> Grant:
+        grant: Grant = self._call(ACQUIRE, NewLease(name=name, agent=holder, ttl=ttl))
+        return grant
+
+    def renew(self, name: str, holder: str, token: int, ttl: timedelta) -> Grant:
+        grant: Grant = self._call(RENEW, Renewal(name=name, agent=holder, lease=token, ttl=ttl))
+        return grant
+
+    def release(self, name: str, holder: str, token: int) -> bool:
+        return bool(self._call(RELEASE, HeldLease(name=name, agent=holder, lease=token)))
+
+
+class RemoteRecords:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self.leases = RemoteLeases(channel)
+        for operation in PRIMITIVES:
+            setattr(self, operation.name, partial(self._call, operation))
+
+    def _call(self, operation: Operation, *asked: Any) -> Any:
+        return self._channel.call(operation, *asked or [Nothing()])
+
+    def write(self, write: Write) -> Any:
+        # A patch merges with later versions, so it names its own in the body. If-Match would forbid that.
+        conditions = {"create": {"if-none-match": "*"}, "patch": {}}
+        headers = conditions.get(write.action, {"if-match": f'"{write.version}"'})
+        operation = replace(WRITE, verb=WRITE_VERBS[write.action])
+        implied = {"patch": {"action"}, "delete": {"action", "version", "fields"}}
+        return self._channel.call(operation, write, headers, implied.get(write.action, {"action", "version"}))

@@ -1,0 +1,111 @@
+"""Bearer tokens. A token names its agent, namespace and role, and only its digest is stored."""
+
+import hashlib
+import secrets
+from dataclasses import asdict, dataclass, fields
+from datetime import datetime
+from typing import Literal, get_args
+
+from sqlalchemy import bindparam, select
+
+from accord.memory.database import Database
+from accord.memory.errors import NotAllowed, NotFound
+from accord.memory.inputs import Duration, Input, Name
+from accord.memory.schema import tokens
+from accord.memory.times import now
+
+Role = Literal["reader", "agent", "operator"]
+ROLES: tuple[Role, ...] = get_args(Role)
+"""Each may do all that those before it may."""
+EVERY_NAMESPACE = ""
+"""No namespace can have this name."""
+
+
+class NewToken(Input):
+    agent: Name
+    namespace: Name | None = None
+    """None for all of them."""
+    role: Role = "agent"
+    expires_in: Duration | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    """All but the secret."""
+
+    id: str
+    agent: str
+    namespace: str
+    role: Role
+    created_at: datetime
+    expires_at: datetime | None = None
+    revoked_at: datetime | None = None
+
+    @property
+    def state(self) -> Literal["active", "expired", "revoked"]:
+        if self.revoked_at:
+            return "revoked"
+        return "expired" if self.expires_at and self.expires_at <= now() else "active"
+
+    def covers(self, namespace: str) -> bool:
+        return self.namespace in (namespace, EVERY_NAMESPACE)
+
+    def require(self, role: Role, namespace: str) -> None:
+        if not self.covers(namespace):
+            raise NotAllowed(
+                f"this token is for namespace {self.namespace!r}; use one for {namespace!r:.260}"
+            )
+        require_role(self.role, role)
+
+
+def allows(role: Role, needed: Role) -> bool:
+    return ROLES.index(role) >= ROLES.index(needed)
+
+
+def require_role(role: Role, needed: Role) -> None:
+    if not allows(role, needed):
+        raise NotAllowed(f"this needs the {needed} role and the token has the {role} role; use another token")
+
+
+_ALL = select(*(tokens.c[field.name] for field in fields(Token)))
+_BY_DIGEST = _ALL.where(tokens.c.digest == bindparam("digest"))
+
+
+class Tokens:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def create(self, asked: NewToken) -> str:
+        """Returns the secret, which cannot be had again."""
+        id, created_at = secrets.token_hex(6), now()
+        expires_at = created_at + asked.expires_in if asked.expires_in else None
+        token = Token(id, asked.agent, asked.namespace or EVERY_NAMESPACE, asked.role, created_at, expires_at)
+        secret = f"accord_{id}_{secrets.token_hex(24)}"
+        with self._database.write() as connection:
+            connection.execute(tokens.insert(), asdict(token) | {"digest": _digest(secret)})
+        return secret
+
+    def find(self, secret: str) -> Token | None:
+        """Never cached, so that a revocation holds at once on every node."""
+        with self._database.read() as connection:
+            row = connection.execute(_BY_DIGEST, {"digest": _digest(secret)}).first()
+        return Token(*row) if row else None
+
+    def issued(self) -> list[Token]:
+        """The oldest first, in every namespace."""
+        with self._database.read() as connection:
+            return [Token(*row) for row in connection.execute(_ALL.order_by(tokens.c.created_at))]
+
+    def revoke(self, id_or_secret: str, namespace: str | None = None) -> Token:
+        token = self.find(id_or_secret) or next((t for t in self.issued() if t.id == id_or_secret), None)
+        if token is None or not token.covers(namespace or token.namespace):
+            raise NotFound("there is no such token; see the ids with: accord token list")
+        unrevoked = tokens.update().where(tokens.c.id == token.id, tokens.c.revoked_at.is_(None))
+        with self._database.write() as connection:
+            connection.execute(unrevoked.values(revoked_at=now()))
+        return token
+
+
+def _digest(secret: str) -> str:
+    # The secret is 192 random bits, so a quick hash is as safe as a slow one.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
