@@ -68,7 +68,7 @@ class Database:
             raise DatabaseError(f"the store at {self.name} is closed; connect again")
         try:
             with (
-                gate.using(self.backend.engine),
+                gate.busy(self.backend.engine),
                 self.backend.write_turn() if writing else nullcontext(),
                 self._begin(begin) as connection,
             ):

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable
 from datetime import timedelta
-from functools import cached_property
 from typing import Any
 
 from sqlalchemy import Column, Connection, Row, func, select
@@ -11,6 +10,7 @@ from accord.memory.database import chunks
 from accord.memory.decisions import Comparison, Configured
 from accord.memory.events import Event
 from accord.memory.forgetting import Forgotten
+from accord.memory.forks import cached_property
 from accord.memory.observations import Observation
 from accord.memory.observing import find, observations_at
 from accord.memory.ratings import Rated

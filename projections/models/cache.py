@@ -13,6 +13,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from accord.memory.errors import AccordError, ModelError, describe
+from accord.memory.forks import gate
 from accord.memory.progress import announce
 from accord.projections.models.hub import model_folder
 
@@ -61,9 +62,10 @@ def _fingerprint(name: str) -> str:
 
 @contextmanager
 def failing_as(cause: str, remedy: str) -> Iterator[None]:
-    """Model libraries raise errors of any type. Turn them into one line."""
+    """Model libraries raise errors of any type. Turn them into one line. A fork waits for the block."""
     try:
-        yield
+        with gate.busy():
+            yield
     except AccordError:
         raise
     except Exception as error:

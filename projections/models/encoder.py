@@ -5,13 +5,13 @@ import os
 import shutil
 import threading
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from accord.memory.errors import ModelError
+from accord.memory.forks import cached_property
 from accord.projections.models.cache import failing_as, prepared, quietly
 from accord.projections.models.hub import model_folder
 from accord.projections.models.network import GRAPH, TOKENIZER, Floats, Network, unit
@@ -68,7 +68,7 @@ class SentenceEncoder:
         return unit(self._encode([text], "query")[0].mean(axis=0))
 
     def _loaded(self) -> "_Model":
-        with self._lock, failing_as(f"Cannot load the model {self.name!r}", _REMEDY):
+        with failing_as(f"Cannot load the model {self.name!r}", _REMEDY), self._lock:
             self._model = self._model or _Model(self.name)
             return self._model
 

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,8 +39,16 @@ class Network:
             options.intra_op_num_threads = int(threads)
         wanted = ("CUDAExecutionProvider", "CPUExecutionProvider")
         providers = [provider for provider in wanted if provider in onnxruntime.get_available_providers()]
-        self._session = onnxruntime.InferenceSession(folder / graph, options, providers=providers)
+        self._start = partial(onnxruntime.InferenceSession, folder / graph, options, providers=providers)
+        self._sessions: dict[int, Any] = {}
         self._inputs = [node.name for node in self._session.get_inputs()]
+
+    @property
+    def _session(self) -> Any:
+        """A forked child has none of its parent's threads, so it can neither use nor close their session."""
+        if os.getpid() not in self._sessions:
+            self._sessions[os.getpid()] = self._start()
+        return self._sessions[os.getpid()]
 
     def run(self, texts: Texts) -> list[Floats]:
         """Each output of the graph, with one row for each of one or more texts, or pairs of texts.
