@@ -1,7 +1,7 @@
 """Transactions on either database. Driver errors become Accord's here and nowhere else."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -22,6 +22,7 @@ class Database:
         self.backend = open_backend(location, create=create)
         self.name = self.backend.name
         self._closed = False
+        self._driver_error = self.backend.engine.dialect.loaded_dbapi.Error
         try:
             migrations.bring_up_to_date(self, create=create)
         except BaseException:
@@ -39,6 +40,24 @@ class Database:
     def clock(self, connection: Connection) -> datetime:
         """The database's time: the one clock that all processes share."""
         return connection.execute(select(literal_column(self.backend.clock, Micros))).scalar_one()
+
+    def add_rows(self, connection: Connection, table: Table, rows: Sequence[Sequence[object]]) -> None:
+        """Insert rows as the driver takes them, in the order of the table's columns. For the busiest paths."""
+        if rows:
+            with closing(connection.connection.cursor()) as cursor:
+                self.backend.add_rows(cursor, table.name, rows)
+
+    def compiled(self, statement: Any) -> Callable[..., Any]:
+        """A function that runs a statement of one row, without SQLAlchemy's work on each call."""
+        compiled = statement.compile(self.backend.engine)
+        sql, order = str(compiled), compiled.positiontup
+
+        def run(connection: Connection, **values: object) -> Any:
+            with closing(connection.connection.cursor()) as cursor:
+                cursor.execute(sql, [values[name] for name in order] if order else values)
+                return cursor.fetchone()
+
+        return run
 
     def upsert(self, connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
         """Insert rows, or set the given columns where the key exists."""
@@ -74,7 +93,7 @@ class Database:
             ):
                 yield connection
                 connection.commit()
-        except (DBAPIError, TimeoutError) as error:
+        except (DBAPIError, TimeoutError, self._driver_error) as error:
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
             raise DatabaseError(f"cannot use {self.name}: {cause}; {self.backend.remedy}") from error
 

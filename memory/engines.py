@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +40,8 @@ class Backend:
     """Clears old copies out of the files, after a rewrite if asked. False if a reader is in the way."""
     insert: Callable[..., Any]
     """The dialect's `insert`, which knows ON CONFLICT."""
+    add_rows: Callable[[Any, str, Sequence[Sequence[object]]], object]
+    """Inserts whole rows into a table through a driver's cursor, in the quickest way that it has."""
     write_turn: Callable[[], AbstractContextManager[Any]]
 
 
@@ -109,8 +111,13 @@ def _sqlite(path: Path, create: bool) -> Backend:
         blank="printf('%*s', octet_length(body), '')",
         scrub=_scrub_sqlite,
         insert=insert,
+        add_rows=_add_sqlite_rows,
         write_turn=lambda: turn,
     )
+
+
+def _add_sqlite_rows(cursor: Any, table: str, rows: Sequence[Sequence[object]]) -> None:
+    cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
 
 
 def _scrub_sqlite(connection: Connection, rewrite: bool) -> bool:
@@ -157,5 +164,15 @@ def _postgresql(url: URL) -> Backend:
         # The files are the server's, and its vacuum clears them.
         scrub=lambda *_: True,
         insert=insert,
+        add_rows=_add_postgresql_rows,
         write_turn=nullcontext,
     )
+
+
+def _add_postgresql_rows(cursor: Any, table: str, rows: Sequence[Sequence[object]]) -> None:
+    if len(rows) == 1:
+        cursor.execute(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(rows[0]))})", rows[0])
+        return
+    with cursor.copy(f"COPY {table} FROM STDIN") as copy:
+        for row in rows:
+            copy.write_row(row)

@@ -1,21 +1,20 @@
 """The append-only log of one namespace."""
 
 import hashlib
-import json
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
+from pydantic_core import from_json, to_json
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, func, literal_column, select
 
 from accord.memory.database import Database, chunks
 from accord.memory.events import SCHEMA_VERSIONS, Draft, Event, damaged
 from accord.memory.schema import events, heads, payloads
-from accord.memory.times import now
+from accord.memory.times import from_micros, now, to_micros
 
 PAGE = 2000
 
-_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _HEAD = select(heads.c.position).where(heads.c.namespace == bindparam("namespace"))
 _BODY = (
     select(payloads.c.body)
@@ -32,7 +31,6 @@ _AT = _EVENTS.where(events.c.position.in_(bindparam("positions", expanding=True)
 _KEYED = _EVENTS.order_by(None).where(
     events.c.key.is_not(None), events.c.key.in_(bindparam("keys", expanding=True))
 )
-_INSERT_EVENTS, _INSERT_PAYLOADS = events.insert(), payloads.insert()
 
 
 class Log:
@@ -44,10 +42,9 @@ class Log:
         insert = database.backend.insert(heads)
         new = insert.excluded
         later = case((new.recorded_at > heads.c.recorded_at, new.recorded_at), else_=heads.c.recorded_at)
-        self._advance = insert.on_conflict_do_update(
-            index_elements=[heads.c.namespace],
-            set_={"position": heads.c.position + new.position, "recorded_at": later},
-        ).returning(heads.c.position, heads.c.recorded_at)
+        changes = {"position": heads.c.position + new.position, "recorded_at": later}
+        advance = insert.on_conflict_do_update(index_elements=heads.primary_key, set_=changes)
+        self._advance = database.compiled(advance.returning(heads.c.position, heads.c.recorded_at))
 
     def lock(self, connection: Connection) -> int:
         """Keep the namespace's other writers out until this transaction ends. Returns the head."""
@@ -141,34 +138,32 @@ class Log:
         return low
 
     def _reserve(self, connection: Connection, count: int) -> tuple[int, datetime]:
-        values = {"namespace": self.namespace, "position": count, "recorded_at": now()}
-        head, recorded_at = connection.execute(self._advance, values).one()
-        return head, recorded_at
+        head, at = self._advance(
+            connection, namespace=self.namespace, position=count, recorded_at=to_micros(now())
+        )
+        return head, from_micros(at)
 
     def _insert(self, connection: Connection, appended: Sequence[Event]) -> None:
+        namespace = self.namespace
         envelopes = [
-            {
-                "namespace": self.namespace,
-                "position": event.position,
-                "type": event.type,
-                "schema_version": event.schema_version,
-                "agent": event.agent,
-                "observed_at": event.observed_at,
-                "recorded_at": event.recorded_at,
-                "key": event.key,
-            }
-            for event in appended
+            (
+                namespace,
+                e.position,
+                e.type,
+                e.schema_version,
+                e.agent,
+                to_micros(e.observed_at),
+                to_micros(e.recorded_at),
+                e.key,
+            )
+            for e in appended
         ]
         bodies = [
-            {
-                "namespace": self.namespace,
-                "position": event.position,
-                "body": "" if event.payload is None else _encode(event.payload),
-            }
-            for event in appended
+            (namespace, e.position, "" if e.payload is None else to_json(e.payload).decode())
+            for e in appended
         ]
-        connection.execute(_INSERT_EVENTS, envelopes)
-        connection.execute(_INSERT_PAYLOADS, bodies)
+        self.database.add_rows(connection, events, envelopes)
+        self.database.add_rows(connection, payloads, bodies)
 
 
 def key_digest(draft: Draft) -> str | None:
@@ -181,7 +176,7 @@ def key_digest(draft: Draft) -> str | None:
 def _event(row: Row[*tuple[Any, ...]]) -> Event:
     position, type, schema_version, agent, observed_at, recorded_at, key, body = row
     try:
-        payload = json.loads(body) if body and not body.isspace() else None
+        payload = from_json(body) if body and not body.isspace() else None
     except ValueError:
         raise damaged(position) from None
     return Event(position, type, schema_version, agent, observed_at, recorded_at, key, payload)
