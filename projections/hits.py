@@ -50,7 +50,7 @@ class Hits:
     def gather(self, ranked: Iterator[tuple[int, float]]) -> list[Memory]:
         k = self._query.k
         hits: list[Memory] = []
-        size = max(2 * k, 16)
+        size = k + 3
         while len(hits) < k and (page := list(islice(ranked, size))):
             self._beliefs.ledger.load(position for position, _ in page)
             for position, score in page:
@@ -114,9 +114,8 @@ class Hits:
 
     def _memories(self) -> list[Memory]:
         hits = {episode: self._hit(episode, score, seen) for episode, (score, seen) in self._best.items()}
-        twins = {
-            wording(seen): episode for episode, (_, seen) in self._best.items() if seen and not episode.ending
-        }
+        judged = self._best.items() if self._pending else ()
+        twins = {wording(seen): episode for episode, (_, seen) in judged if seen and not episode.ending}
         for words, repeats in self._pending.items():
             episode = self._beliefs.pending([self._beliefs.evidence.observations[own] for own in repeats])
             if self._wanted(episode):

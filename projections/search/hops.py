@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from accord.memory.observations import Observation
 from accord.projections.search.columns import Floats, Mask, Rows
 from accord.projections.search.graph import has_name, holders, names_in, object_of, whole_names
 from accord.projections.search.recency import newest_first
@@ -72,7 +73,17 @@ def _starts(scorer: Scorer, best: dict[int, float]) -> list[_Path]:
     starts = np.flatnonzero((scores >= _NEARLY_BEST * scores[0]) & (rarest >= _RARE))
     scores = _favouring_newer(scorer, rows, scores, matches)
     vector, asked = scorer.question.vector, frozenset(scorer.question.weights)
-    return [_Path(int(rows[at]), float(scores[at]), matches[at], vector, asked) for at in starts]
+    return [
+        _Path(int(rows[at]), float(scores[at]), matches[at], vector, asked)
+        for at in starts
+        if _is_named(scorer.table[rows[at]], asked)
+    ]
+
+
+def _is_named(seen: Observation, asked: frozenset[str]) -> bool:
+    """Whether the question names, in full, something that the note is about. A shared word is not enough."""
+    subjects = [terms(seen.text)[:1], *map(terms, [*names_in(seen), object_of(seen) or ""])]
+    return any(subject and asked.issuperset(subject) for subject in subjects)
 
 
 def _is_link(scorer: Scorer, row: int) -> bool:
@@ -87,7 +98,7 @@ def _steps(scorer: Scorer, path: _Path, visited: set[int]) -> Iterator[_Path]:
     seen = scorer.table[path.row]
     names = {name for name in (*names_in(seen), object_of(seen)) if name and set(terms(name)) - path.used}
     names = set(whole_names(names))
-    if len(names) > _MOST_NAMES:
+    if not 0 < len(names) <= _MOST_NAMES:
         return
     rest = path.rest
     for window in scorer.vectors.of(path.row):
