@@ -10,7 +10,7 @@ from accord.memory.decisions import Configured
 from accord.memory.inputs import Duration, Input, Name, Probability, checked
 from accord.memory.records.events import names_escalation
 from accord.memory.records.values import Escalation
-from accord.parts import Parts
+from accord.parts import Wired
 from accord.projections.belief import agents, disputes, explanation, questions
 from accord.projections.belief.agents import Agent
 from accord.projections.belief.disputes import Dispute
@@ -32,12 +32,8 @@ class Settings(Input):
     dispute_window: Duration
 
 
-class Believing:
+class Believing(Wired):
     records: Records
-
-    @property
-    def _parts(self) -> Parts:
-        raise NotImplementedError
 
     def explain(self, id: str) -> Explanation:
         """The story of a memory, given its id or that of one of its observations."""

@@ -76,3 +76,16 @@ class Parts:
     def stop(self) -> None:
         schedule, self.schedule = self.schedule, None
         (schedule or self.runner).stop()
+
+
+class Wired:
+    """What the groups of a store's methods have in common."""
+
+    _own_parts: Parts
+
+    @property
+    def _parts(self) -> Parts:
+        # A forked child has none of its parent's threads, so it cannot use their locks or their lease.
+        if self._own_parts.pid != os.getpid():
+            self._own_parts = Parts(self._own_parts.log)
+        return self._own_parts

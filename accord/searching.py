@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from accord.memory.inputs import Input, Name, Text, checked
-from accord.parts import Parts
+from accord.parts import Wired
 from accord.projections.entities import Entity
 
 if TYPE_CHECKING:
@@ -18,11 +18,7 @@ class _Reembed(Input):
     model: Text | None = None
 
 
-class Searching:
-    @property
-    def _parts(self) -> Parts:
-        raise NotImplementedError
-
+class Searching(Wired):
     def entity(self, name: str) -> Entity:
         """What is believed about a name or identifier, its open disputes and its neighbours."""
         return self._parts.recall().entity(checked(_Lookup, {"name": name}).name)

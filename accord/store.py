@@ -5,11 +5,11 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import timedelta
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import Any, Self, Unpack
 
 from accord.believing import Believing
-from accord.consolidator.forgetting import Erasure, forget
 from accord.consolidator.report import Report
+from accord.keeping import Keeping
 from accord.memory import observing
 from accord.memory.database import Database
 from accord.memory.decisions import Status
@@ -21,24 +21,12 @@ from accord.memory.log import Log
 from accord.memory.observations import Observation
 from accord.options import ObserveOptions, RecallOptions
 from accord.parts import Parts
-from accord.projections.backlog import BACKLOG
 from accord.projections.belief.memories import Memory
-from accord.projections.belief.view import BELIEFS
-from accord.projections.projector import Projector
 from accord.projections.queries import Listing, Query
 from accord.projections.records.local import LocalRecords
-from accord.projections.records.view import RECORDS
-from accord.projections.tallies import TALLIES
-from accord.projections.verification import Verification, verify
 from accord.records import Records
 from accord.searching import Searching
 from accord.status import StoreStatus, read_status
-
-if TYPE_CHECKING:
-    from accord.transfer.files import File
-    from accord.transfer.importing import Imported
-
-VIEWS = (BELIEFS, BACKLOG, TALLIES, RECORDS)
 
 
 class _Options(Input):
@@ -78,7 +66,7 @@ def is_server(location: str) -> bool:
     return location.lower().startswith(("http://", "https://"))
 
 
-class Store(Believing, Searching):
+class Store(Believing, Searching, Keeping):
     """One namespace of a shared memory. Threads may share it."""
 
     def __init__(self, log: Log, consolidate_every: timedelta | None = None) -> None:
@@ -122,60 +110,6 @@ class Store(Believing, Searching):
     def status(self) -> StoreStatus:
         return read_status(self._log)
 
-    def rebuild(self) -> None:
-        """Drop the views and replay them from the log. No model runs."""
-        for view in VIEWS:
-            Projector(self._log, view).rebuild()
-
-    def verify(self) -> Verification:
-        """Check the log, and compare the views with a replay of it."""
-        return verify(self._log, VIEWS)
-
-    def forget(
-        self,
-        id: str | None = None,
-        *,
-        agent: str,
-        observed_by: str | None = None,
-        record: str | None = None,
-        everything: bool = False,
-        only_own: bool = False,
-    ) -> int:
-        """Erase for good an observation or a memory, an agent's observations, a record or the namespace.
-
-        Returns the number of events erased. Repeating the call is safe.
-        """
-        what = {"id": id, "observed_by": observed_by, "record": record, "everything": everything}
-        asked = checked(Erasure, {"agent": agent, "only_own": only_own, **what})
-        forgotten = forget(self._parts.reader(), asked)
-        self._parts.drop_erased()
-        try:
-            # The names of records are keys in indexes, whose old copies only a rewrite clears.
-            self._log.database.scrub(rewrite=bool(record or everything))
-        finally:
-            if forgotten.rejudge:
-                self.consolidate()
-        return len(forgotten.positions)
-
-    def export(self, file: "File") -> int:
-        """Write the log as JSON Lines, to a new file or an open binary one. Returns the number of events."""
-        from accord.transfer import files
-
-        return files.export(self, file)
-
-    def import_file(
-        self, file: "File", *, agent: str | None = None, day_first: bool | None = None
-    ) -> "Imported":
-        """Restore an exported log, or add observations from JSON Lines, JSON, CSV, mem0 or an MCP memory."""
-        from accord.transfer import files
-
-        return files.import_file(self, file, agent, day_first)
-
-    def _restore(self, rows: Iterable[tuple[str, Any]]) -> "Imported":
-        from accord.transfer import logfile
-
-        return logfile.restore(self._log, VIEWS, rows)
-
     def close(self) -> None:
         atexit.unregister(self.close)
         self._parts.stop()
@@ -186,10 +120,3 @@ class Store(Believing, Searching):
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    @property
-    def _parts(self) -> Parts:
-        # A forked child has none of its parent's threads, so it cannot use their locks or their lease.
-        if self._own_parts.pid != os.getpid():
-            self._own_parts = Parts(self._log)
-        return self._own_parts

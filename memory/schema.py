@@ -43,7 +43,8 @@ def namespaced(name: str, *columns: Column[Any]) -> Table:
 
 
 def partial_index(name: str, *columns: Column[Any], where: Any, unique: bool = False) -> Index:
-    return Index(f"accord_{name}", *columns, unique=unique, sqlite_where=where, postgresql_where=where)
+    """The migrations give PostgreSQL the same condition. Naming it here would import its dialect."""
+    return Index(f"accord_{name}", *columns, unique=unique, sqlite_where=where)
 
 
 heads = namespaced(

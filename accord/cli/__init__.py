@@ -1,7 +1,5 @@
 """The `accord` command."""
 
-import sys
-
 import typer
 
 from accord.cli import (
@@ -59,7 +57,3 @@ def run(arguments: list[str]) -> int:
     except typer.TyperException as error:
         complain(f"{error.format_message()} Add --help for usage.")
         return 2
-
-
-def main() -> None:
-    sys.exit(run(sys.argv[1:]))

@@ -13,7 +13,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from accord.http.calls import Call
 from accord.namespaces import Hosted, Namespaces
 from accord.projections.projector import Projector
-from accord.store import VIEWS
 
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
 _GAUGES = {

@@ -16,7 +16,7 @@ from accord.memory.observing import find, observations_at
 from accord.memory.ratings import Rated
 from accord.projections.belief.evidence import Evidence, Report
 from accord.projections.belief.timeline import Timeline
-from accord.projections.belief.trust import DISPUTE_WINDOW, UNRATED, Trust
+from accord.projections.belief.trust import DISPUTE_WINDOW, Trust
 from accord.projections.belief.view import RETRACTED, Link, links_of, questions_of
 from accord.projections.projector import Projector
 from accord.projections.tables import corrections, links, placements, settings
@@ -45,7 +45,7 @@ class Ledger:
         with self.projector.reading() as (connection, _):
             rated, configured = (self._setting(connection, body.type) for body in (Rated, Configured))
         return Trust(
-            Rated.of(rated) if rated else UNRATED,
+            Rated.of(rated) if rated else Rated(fitted_at=0, learned={}, pinned={}),
             timedelta(seconds=Configured.of(configured).dispute_window) if configured else DISPUTE_WINDOW,
         )
 

@@ -24,7 +24,6 @@ ALTERNATIVES = 10
 """The values that a wrong agent might give, and that nobody has reported."""
 GROWTH = 1.5
 DISPUTE_WINDOW = timedelta(hours=1)
-UNRATED = Rated(fitted_at=0, learned={}, pinned={})
 
 Number = TypeVar("Number", float, "NDArray[np.float64]")
 
