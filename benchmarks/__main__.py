@@ -4,7 +4,13 @@ import argparse
 from importlib import import_module
 from pathlib import Path
 
-PARTS = {"quality": ["judge", "belief", "recall"]}
+PARTS = {
+    "quality": ["judge", "belief", "recall"],
+    "speed": [
+        *("observe", "appends", "recall", "million", "bulk", "start", "command"),
+        *("consolidation", "passes", "busy", "interfaces", "growth"),
+    ],
+}
 
 parser = argparse.ArgumentParser(prog="scripts/bench")
 parser.add_argument("benchmark", choices=PARTS)
@@ -17,5 +23,8 @@ if unknown := set(arguments.parts) - set(known):
     parser.error(f"unknown parts {sorted(unknown)}; choose from {known}")
 if arguments.benchmark == "quality" and not arguments.data.is_dir():
     parser.error(f"there is no folder {arguments.data}; give the evaluation data with --data")
-for part in arguments.parts or known:
-    import_module(f"benchmarks.{part}").run(arguments.data)
+if arguments.benchmark == "speed":
+    import_module("benchmarks.speed.run").run(arguments.parts or known)
+else:
+    for part in arguments.parts or known:
+        import_module(f"benchmarks.{part}").run(arguments.data)
