@@ -5,7 +5,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Iterable
 
-from accord.projections.belief.memories import RECALLED, Memory
+from accord.projections.belief.memories import RECALLED, Memory, Rival
 
 _MOST = 100_000
 _SECONDS = 3600
@@ -19,11 +19,9 @@ class Echoes:
         self._lock = threading.Lock()
 
     def give(self, reader: object, memories: Iterable[Memory]) -> None:
-        # A value that has ended and is observed again has come back. That is news, and no repetition.
-        shown = [
-            one for hit in memories for one in (*hit.rivals, *hit.includes, hit) if one.status in RECALLED
-        ]
-        given = {_key(reader, one.text): (one.id, time.monotonic()) for one in shown}  # type: ignore[attr-defined]
+        given = {
+            _key(reader, one.text): (one.id, time.monotonic()) for hit in memories for one in _standing(hit)
+        }
         with self._lock:
             for key, entry in given.items():
                 self._given[key] = entry
@@ -35,6 +33,12 @@ class Echoes:
         """The id of the memory that `text` repeats."""
         id, given_at = self._given.get(_key(reader, text), (None, 0))
         return id if time.monotonic() - given_at < _SECONDS else None
+
+
+def _standing(hit: Memory) -> list[Memory | Rival]:
+    """A value that has ended and is observed again has come back. That is news, and no repetition."""
+    shown: list[Memory | Rival] = [*hit.rivals, *hit.includes, hit]
+    return [] if hit.record else [one for one in shown if one.status in RECALLED]
 
 
 def _key(reader: object, text: str) -> int:

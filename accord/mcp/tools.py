@@ -1,6 +1,8 @@
 """The tools. A docstring is what the model reads, and a class's fields are the tool's arguments."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
@@ -90,17 +92,15 @@ class Observe(Tool):
     key: str | None = Field(None, description="Any unique text. It makes a retry safe.")
 
     def run(self, caller: Caller) -> Answer:
-        fields = self.given("checked_myself") | {"agent": caller.agent}
+        observe = partial(caller.store.observe, **self.given("checked_myself"), agent=caller.agent)
         source = (
             None if self.checked_myself or self.derived_from else _echoes.source(caller.reader, self.text)
         )
         if source:
-            try:
-                return Answer(caller.store.observe(**fields | {"derived_from": [source]}))
-            except (NotFound, KeyReused):
-                # The source has been forgotten, or this retries a call from before it was recalled.
-                pass
-        return Answer(caller.store.observe(**fields))
+            # The source may have been forgotten, or this may retry a call from before it was recalled.
+            with suppress(NotFound, KeyReused):
+                return Answer(observe(derived_from=[source]))
+        return Answer(observe())
 
 
 class Recall(Tool):
