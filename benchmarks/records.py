@@ -9,7 +9,7 @@ from pathlib import Path
 import accord
 from tests.postgres import Postgres
 
-VERSIONS, OBSERVATIONS, SAMPLES = 10_000, 100_000, 200
+VERSIONS, OBSERVATIONS, SAMPLES = 3_000, 50_000, 100
 NAME = "ticket/1"
 
 

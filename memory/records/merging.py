@@ -38,7 +38,7 @@ class Merge:
 def merge(
     write: Write, base: Fields, current: Fields, changes: Mapping[str, Change], rules: Sequence[Rule]
 ) -> Merge:
-    """`base` is what the writer read. `changes` covers the patch's fields and all changed since."""
+    """`base` is what the writer read. `changes` has the fields changed since, and the `latest` ones."""
     unseen = {name for name, change in changes.items() if change.version > (write.version or 0)}
     result = Merge(barred=_barred(write, current, unseen, rules))
     kinds = {rule.fields[0]: rule.kind for rule in rules if rule.kind != "couple"}

@@ -1,6 +1,8 @@
 """Answers to a conflict that run the caller's code. No transaction is open while it runs."""
 
 import inspect
+import random
+import time
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from enum import Enum
@@ -15,6 +17,7 @@ from accord.memory.records.requests import Lookup, Write
 from accord.memory.records.values import Escalation, Record
 
 MERGE_TRIES = 3
+FIRST_PAUSE, LONGEST_PAUSE = 0.02, 2.0
 
 Changes = Mapping[str, Any] | None
 Plan = Callable[[Record, Conflict | None], Changes] | Callable[[Record], Changes]
@@ -62,8 +65,12 @@ def update(
     on_escalation: Callable[[Escalation], object] | None,
 ) -> Record | None:
     """`template` has the name, the agent and the options of each write."""
-    conflict = None
+    conflict, pause = None, FIRST_PAUSE
     for _ in range(replans + 1):
+        if conflict:
+            # Writers who lost together would otherwise read together, and all but one lose again.
+            time.sleep(random.SystemRandom().uniform(0, pause))
+            pause = min(4 * pause, LONGEST_PAUSE)
         record = store.get(Lookup(name=template.name))
         if not (changes := _ask(plan, record, conflict)):
             return None

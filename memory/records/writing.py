@@ -79,7 +79,8 @@ def _patch(state: State, write: Write, event: Event, current: Written) -> Draft 
     base = current
     if write.version and write.version < current.version:
         changes |= state.changes_since(write.name, write.version)
-        base = Written.of(state.event(write.name, write.version) or event)
+        if any(rule.kind in ("add", "append") for rule in rules):
+            base = Written.of(state.event(write.name, write.version) or event)
     merged = merge(write, base.fields, current.fields, changes, rules)
     if merged.barred or merged.overlapping:
         return _conflict(state, write, event, merged)

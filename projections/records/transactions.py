@@ -10,7 +10,7 @@ from accord.memory.log import Log
 from accord.memory.records.state import State
 from accord.memory.records.tables import concerns_records
 from accord.memory.schema import Micros, events
-from accord.projections.projector import Checkpoint, Projector, move_checkpoint
+from accord.projections.projector import Projector
 from accord.projections.records.view import RECORDS
 from accord.projections.tables import checkpoints
 
@@ -31,6 +31,9 @@ class Transactions:
     def __init__(self, log: Log) -> None:
         self._log = log
         self._projector = Projector(log, RECORDS)
+        insert = log.database.backend.insert(checkpoints)
+        moved = {name: insert.excluded[name] for name in ("position", "revision")}
+        self._move = insert.on_conflict_do_update(index_elements=checkpoints.primary_key, set_=moved)
         applied, last = (func.coalesce(query.scalar_subquery(), 0) for query in (_APPLIED, _LAST_EVENT))
         self._level = select(applied >= last, literal_column(log.database.backend.clock, Micros))
 
@@ -57,8 +60,9 @@ class Transactions:
     def append(self, state: State, draft: Draft) -> Event:
         connection = state.connection
         (event,) = self._log.append(connection, [draft])
-        old = self._projector.checkpoint(connection)
-        move_checkpoint(self._log, connection, RECORDS.name, old, Checkpoint(event.position, event.position))
+        # No compare-and-swap: the view was level when the log's lock was taken.
+        at = {"position": event.position, "revision": event.position}
+        connection.execute(self._move, {"namespace": self._log.namespace, "name": RECORDS.name, **at})
         self._projector.fold(connection, [event])
         return event
 
