@@ -48,15 +48,15 @@ class Keeping(Wired):
 
         what = {"id": id, "observed_by": observed_by, "record": record, "everything": everything}
         asked = checked(Erasure, {"agent": agent, "only_own": only_own, **what})
-        forgotten = forget(self._parts.reader(), asked)
+        parts = forget(self._parts.reader(), asked)
         self._parts.drop_erased()
         try:
             # The names of records are keys in indexes, whose old copies only a rewrite clears.
             self._parts.log.database.scrub(rewrite=bool(record or everything))
         finally:
-            if forgotten.rejudge:
+            if any(part.rejudge for part in parts):
                 self._parts.runner.consolidate()
-        return len(forgotten.positions)
+        return sum(len(part.positions) for part in parts)
 
     def export(self, file: "File") -> int:
         """Write the log as JSON Lines, to a new file or an open binary one. Returns the number of events."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 PARTS = {
     "quality": ["judge", "belief", "recall"],
+    "faults": ["faults"],
     "speed": [
         *("observe", "appends", "recall", "million", "bulk", "start", "command"),
         *("consolidation", "passes", "busy", "interfaces", "growth"),

@@ -149,9 +149,7 @@ def successions() -> None:
             [hit.text for hit in store.recall(ask, as_of=then, k=1)] == [text]
             for ask, then, text in questions
         ]
-    print(
-        f"\nSuccessions, shuffled over 5 passes: first hit right for {np.mean(right):.3f} of {len(right)} past dates"
-    )
+    print(f"\nSuccessions, shuffled over 5 passes: first hit right for {sum(right)} of {len(right)} dates")
 
 
 def metric(claims: bool) -> None:
@@ -171,8 +169,7 @@ def metric(claims: bool) -> None:
         ]
     right = sum([hit.text for hit in found] == [text] for found, text in zip(hits, texts, strict=True))
     early, late = (statistics.median(part) * 1000 for part in (seconds[5:25], seconds[-20:]))
-    print(
-        f"\nA metric updated 1,000 times, {'as claims' if claims else 'in plain text'}: {standing} current; "
-        f"{right} of 1,000 past answers right; at most {max(len(hit.rivals) for found in hits for hit in found)} "
-        f"rivals on a hit; updates 6 to 25 take {early:.0f} ms, the last twenty {late:.0f} ms"
-    )
+    rivals = max(len(hit.rivals) for found in hits for hit in found)
+    print(f"\nA metric updated 1,000 times, {'as claims' if claims else 'in plain text'}: {standing} current")
+    print(f"{right} of 1,000 past answers right; at most {rivals} rivals on a hit")
+    print(f"Updates 6 to 25 take {early:.0f} ms each, and the last twenty {late:.0f} ms")

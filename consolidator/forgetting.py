@@ -1,12 +1,14 @@
 """Erasure: the one way in which content leaves a store."""
 
 from collections import Counter
-from collections.abc import Collection
-from typing import Self
+from collections.abc import Collection, Iterator, Sequence
+from itertools import zip_longest
+from typing import Any, Self
 
 from pydantic import StrictBool, model_validator
 from sqlalchemy import Connection, select
 
+from accord.memory.database import chunks
 from accord.memory.decisions import Consolidated, Regrouped
 from accord.memory.errors import NotAllowed, NotFound
 from accord.memory.forgetting import Forgotten
@@ -22,6 +24,8 @@ from accord.projections.erasure import erase
 from accord.projections.projector import Projector
 from accord.projections.reader import Reader
 from accord.projections.records.view import RECORDS
+
+_PART = 50_000
 
 
 class Erasure(Input):
@@ -39,7 +43,7 @@ class Erasure(Input):
         return self
 
 
-def forget(reader: Reader, asked: Erasure) -> Forgotten:
+def forget(reader: Reader, asked: Erasure) -> list[Forgotten]:
     """Erase, and append the event that says so. What is gone already makes no second event."""
     log = reader.log
     if asked.only_own and not asked.id and asked.observed_by != asked.agent:
@@ -53,17 +57,20 @@ def forget(reader: Reader, asked: Erasure) -> Forgotten:
             if reader.projector.catch_up_within(connection).revision != ledger.revision:
                 continue
             Projector(log, RECORDS).catch_up_within(connection)
-            forgotten = Forgotten(
-                observations=tuple(ids),
-                agents=Counter(ids.values()),
-                record_events=_of_records(log, connection, asked),
-                rejudge=tuple(rejudge),
-            )
-            if forgotten.positions:
-                log.append(connection, [forgotten.by(asked.agent)])
-                reader.projector.catch_up_within(connection)
-                erase(log, connection, forgotten)
-            return forgotten
+            parts = list(_in_parts(ids, _of_records(log, connection, asked), rejudge))
+            log.append(connection, [part.by(asked.agent) for part in parts])
+            reader.projector.catch_up_within(connection)
+            for part in parts:
+                erase(log, connection, part)
+            return parts
+
+
+def _in_parts(ids: dict[str, str], of_records: Sequence[int], rejudge: Sequence[int]) -> Iterator[Forgotten]:
+    """Several events for a large erasure, so that none is too long to export."""
+    lists: list[Collection[Any]] = [ids, of_records, rejudge]
+    for some, records, again in zip_longest(*(chunks(own, _PART) for own in lists), fillvalue=()):
+        agents = Counter(ids[id] for id in some)
+        yield Forgotten(observations=some, agents=agents, record_events=records, rejudge=again)
 
 
 def _named(beliefs: Beliefs, id: str, asked: Erasure) -> dict[str, str]:

@@ -29,6 +29,7 @@ from accord.memory.observations import Claim, Observation
 
 OBSERVED = "observed"
 MAX_BATCH = 100_000
+MAX_BATCH_CHARACTERS = 256 * 1024 * 1024
 MAX_LIST = 256
 
 
@@ -92,7 +93,15 @@ def check_rows(rows: Iterable[Mapping[str, Any]]) -> list[NewObservation]:
     batch = list(islice(rows, MAX_BATCH + 1))
     if len(batch) > MAX_BATCH:
         raise InvalidInput(f"rows holds more than {MAX_BATCH:,} observations; send them in several batches")
-    return [checked(NewObservation, row, f"row {number}: ") for number, row in enumerate(batch, 1)]
+    accepted, size = [], 0
+    for number, given in enumerate(batch, 1):
+        accepted.append(row := checked(NewObservation, given, f"row {number}: "))
+        size += len(row.text) + (len(str(row.metadata)) if row.metadata else 0)
+        if size > MAX_BATCH_CHARACTERS:
+            raise InvalidInput(
+                f"rows holds more than {MAX_BATCH_CHARACTERS:,} characters; send them in several batches"
+            )
+    return accepted
 
 
 def observe(log: Log, rows: Sequence[NewObservation]) -> list[Observation]:

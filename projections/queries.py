@@ -1,11 +1,11 @@
 """The arguments of reads."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
 from accord.memory.decisions import Status
-from accord.memory.inputs import Input, Instant, Name, Probability, Text
+from accord.memory.inputs import Input, Instant, JsonObject, Name, Probability, Text
 from accord.projections.belief.memories import RECALLED
 
 MAX_K = 10_000
@@ -23,9 +23,9 @@ class Query(Input):
     until: Instant | None = None
     agent: Name | None = None
     session: Name | None = None
-    tags: Annotated[list[Name], _listed] | None = None
+    tags: Annotated[list[Name], Field(max_length=256), _listed] | None = None
     status: Statuses = RECALLED
-    where: dict[str, Any] | None = None
+    where: JsonObject | None = None
     min_confidence: Probability = 0
     max_tokens: int | None = Field(None, strict=True, ge=1)
 

@@ -11,6 +11,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from accord.http.calls import Call
+from accord.keeping import VIEWS
 from accord.namespaces import Hosted, Namespaces
 from accord.projections.projector import Projector
 

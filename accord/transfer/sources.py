@@ -13,8 +13,7 @@ import ijson
 
 from accord.memory.errors import InvalidInput
 
-# A batch of erased ids makes the longest line of a log.
-MAX_LINE = 64 * 1024 * 1024
+MAX_LINE = 16 * 1024 * 1024
 _HEADER_WITHIN = 20
 _DELIMITERS = ",;\t|"
 

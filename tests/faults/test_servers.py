@@ -15,6 +15,8 @@ from tests.helpers import eventually
 
 pytestmark = pytest.mark.usefixtures("judge", "short_lease")
 
+CUT = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'accord'"
+
 
 @contextmanager
 def under_load(store):
@@ -54,9 +56,7 @@ def test_clients_outlive_the_servers_faults(postgres, rounds, fault):
                     postgres.stop()
                     postgres.start()
                 else:
-                    postgres.execute(
-                        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'accord'"
-                    )
+                    postgres.execute(CUT)
                 before = len(acknowledged)
                 eventually(lambda: len(acknowledged) > before + 4)  # noqa: B023
         eventually(lambda: store.status().pending == 0)
