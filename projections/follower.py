@@ -1,6 +1,8 @@
 """Keeps a process's search index level with the log and the stored vectors."""
 
+import math
 import threading
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -22,6 +24,7 @@ from accord.projections.vectors import Vectors, model_in_use
 
 _FOLLOWED = events.c.type.in_([OBSERVED, Written.type, Forgotten.type])
 _SPARE_ROWS = 20_000
+_FAR_BEHIND, _PASS_SECONDS = 128, 5
 _LOADING = "Loading the search index"
 _LONG_LOAD = 50_000
 
@@ -54,12 +57,18 @@ class Follower:
         self._load_encoder = load_encoder
         self._configured = configured_model()
         self._loaded: _Loaded | None = None
+        self._pass_seen_at = -math.inf
 
     @property
     def index(self) -> Index:
         """Loaded again if it was evicted."""
         with self.lock:
             return (self._loaded or self._catch_up()).index
+
+    @property
+    def backlog_is_clearing(self) -> bool:
+        """Whether a pass was just seen part of the way through embedding a large backlog."""
+        return time.monotonic() - self._pass_seen_at < _PASS_SECONDS
 
     def catch_up(self) -> None:
         with self.lock:
@@ -137,6 +146,8 @@ class Follower:
         embeddings = vectors.at(connection, loaded.failed) | page
         made = {position: matrix for position, matrix in embeddings.items() if matrix is not None}
         loaded.index.set_vectors(made)
+        if page and loaded.first_rows and loaded.head - through > _FAR_BEHIND:
+            self._pass_seen_at = time.monotonic()
         loaded.failed = embeddings.keys() - made.keys()
         loaded.embedded = max(page) if len(page) == PAGE else max(through, loaded.embedded)
         return loaded.embedded < through

@@ -52,6 +52,8 @@ class Recall:
             if not follower.index:
                 return []
             encoder, newest = follower.encoder, follower.index.unembedded(_OWN_SHARE_TEXTS)
+            if len(newest) == _OWN_SHARE_TEXTS and follower.backlog_is_clearing:
+                newest = []  # Competing with the pass would slow both.
         vector = encoder.encode_query(query.query)
         embeddings = _embed_share(encoder, newest)
         with follower.lock:
@@ -69,7 +71,7 @@ class Recall:
 def _embed_share(encoder: Encoder, newest: list[Observation]) -> dict[int, Floats]:
     batch, size = [], 0
     for seen in newest:
-        if size < _OWN_SHARE_CHARACTERS:
+        if size + len(seen.text) <= _OWN_SHARE_CHARACTERS:
             batch.append(seen)
             size += len(seen.text)
     # A text that the model fails on is still found by keyword, and the next pass reports it.

@@ -1,5 +1,7 @@
 """Recall through the public interface, with the real embedding model."""
 
+import pytest
+
 import accord
 from tests.fakes import SlotJudge
 from tests.helpers import texts
@@ -121,3 +123,21 @@ def test_recall_follows_the_current_link_and_not_the_outdated_one(store, monkeyp
         "The owner of ledger-db is Heron Squad",
         places[0],
     ]
+
+
+def test_recall_leaves_a_large_backlog_to_the_pass_that_is_embedding_it(db, store, encoder, judge):
+    observe(store, NOTES)
+    store.recall("pool")
+    observe(store, [f"batch item{n} finished" for n in range(900)])
+    sizes = []
+
+    def second_batch_meets_a_recall(batch):
+        sizes.append(len(batch))
+        if sizes == [256, 256]:
+            assert store.recall("item899")[0].text == "batch item899 finished"
+            raise KeyboardInterrupt
+
+    encoder.before = second_batch_meets_a_recall
+    with accord.connect(db) as other, pytest.raises(KeyboardInterrupt):
+        other.consolidate()
+    assert sum(sizes) == 512

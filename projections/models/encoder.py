@@ -38,7 +38,7 @@ class Encoder(Protocol):
         """For each text, a matrix with one unit row for each window of it."""
 
     def encode_query(self, text: str) -> Floats:
-        """One unit vector."""
+        """One vector, as long as the share of the text that the model can read: usually 1."""
 
 
 def configured_model() -> str | None:
@@ -65,7 +65,8 @@ class SentenceEncoder:
         return self._encode(texts, "document") if texts else []
 
     def encode_query(self, text: str) -> Floats:
-        return unit(self._encode([text], "query")[0].mean(axis=0))
+        # To an English model all Chinese is one unknown token, and so all alike.
+        return unit(self._encode([text], "query")[0].mean(axis=0)) * np.float32(self._loaded().legible(text))
 
     def _loaded(self) -> "_Model":
         with failing_as(f"Cannot load the model {self.name!r}", _REMEDY), self._lock:
@@ -113,6 +114,10 @@ class _Model:
             return [text]
         starts = [*range(0, len(spans) - size, size - size // 4), len(spans) - size]
         return [text[spans[start][0] : spans[start + size - 1][1]] for start in starts]
+
+    def legible(self, text: str) -> float:
+        tokens = [] if text.isascii() else self._tokenizer.encode(text, add_special_tokens=False).tokens
+        return 1 - tokens.count(getattr(self._tokenizer.model, "unk_token", "")) / max(len(tokens), 1)
 
     def embed(self, texts: list[str], role: str) -> Floats:
         if self._network and not (len(texts) >= _WORTH_A_GPU and self._has_gpu):

@@ -45,8 +45,12 @@ def named_periods(query: str, now: datetime, newest: datetime) -> tuple[list[Per
             if period := _relative(match, now):
                 periods.append(period)
                 spans.append(match[0])
-    rest = re.sub("|".join(map(re.escape, spans)), " ", query, flags=re.IGNORECASE) if spans else query
-    return periods, rest
+    rest = (
+        re.sub("|".join(map(re.escape, dict.fromkeys(spans))), " ", query, flags=re.IGNORECASE)
+        if spans
+        else query
+    )
+    return list(dict.fromkeys(periods)), rest
 
 
 def _calendar(fields: Fields, this_year: int) -> Iterator[Period]:

@@ -13,7 +13,8 @@ from accord.projections.search.english import FUNCTION_WORDS, IRREGULAR
 # Thai, Lao, kana, Han and Hangul: scripts in which spaces do not set words apart from their neighbours.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"  # Indic vowel signs are not \w.
-_TOKEN = re.compile(rf"([{_UNSPACED}]+)|{_LETTER}+(?:[-_./:@\\]+{_LETTER}+)*(?:\+\+|#)?")
+_EMOJI = "[\u2600-\u27bf\U0001f300-\U0001faff]"
+_TOKEN = re.compile(rf"([{_UNSPACED}]+|{_EMOJI})|{_LETTER}+(?:[-_./:@\\]+{_LETTER}+)*(?:\+\+|#)?")
 _PIECE = re.compile(rf"{_LETTER}+")
 _HUMP = re.compile(
     r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{2})(?=\d)|(?<=\d)(?=[A-Za-z])"

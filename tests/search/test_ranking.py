@@ -142,3 +142,15 @@ def test_a_misspelt_signal_is_refused(without):
     without("grpah")
     with pytest.raises(InvalidInput, match="grpah"):
         found(indexed("note"), "note")
+
+
+def test_text_that_the_model_cannot_read_is_found_by_its_characters_alone():
+    notes = [
+        "客户要求全额退款。",
+        "数据库服务器位于上海。",
+        "東京のサーバーが停止した。",
+        "🔥 in the server room",
+    ]
+    index = indexed(*notes)
+    assert [found(index, query) for query in ("退款", "🔥", "熊猫吃什么")] == [notes[:1], notes[3:], []]
+    assert [found(index, query)[0] for query in ("数据库在哪里？", "サーバー")] == notes[1:3]
