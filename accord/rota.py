@@ -11,13 +11,13 @@ from typing import Any
 
 from apscheduler.executors.debug import DebugExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
-from sqlalchemy import Row, select
+from sqlalchemy import Row, and_, select
 
 from accord.consolidator.report import Report
 from accord.consolidator.tenure import LEASE
 from accord.memory.errors import DatabaseError, describe
 from accord.memory.leases import Leases
-from accord.memory.schema import heads, passes
+from accord.memory.schema import events, heads, passes
 from accord.namespaces import Hosted, Namespaces
 from accord.projections.backlog import BACKLOG, count_waiting
 from accord.projections.projector import Projector
@@ -30,9 +30,15 @@ MOST_LEASES = 8
 KEEP_SECONDS = 60
 RETRY_SECONDS = 30
 
-_HEADS = select(heads, passes.c.finished_at, passes.c.seconds).select_from(
-    heads.outerjoin(passes, heads.c.namespace == passes.c.namespace)
-)
+# The last event's time, since the head's own moves whenever a lease is taken.
+_LAST = and_(events.c.namespace == heads.c.namespace, events.c.position == heads.c.position)
+_HEADS = select(
+    heads.c.namespace,
+    heads.c.position,
+    select(events.c.recorded_at).where(_LAST).scalar_subquery().label("recorded_at"),
+    passes.c.finished_at,
+    passes.c.seconds,
+).select_from(heads.outerjoin(passes, heads.c.namespace == passes.c.namespace))
 _LISTEN_SECONDS = 0.5
 
 
@@ -67,11 +73,11 @@ class Rota:
             job_defaults={"coalesce": True, "misfire_grace_time": None},
             timezone=UTC,
         )
-        self._timer.add_job(self._tick, "interval", [self.look], seconds=every.total_seconds())
+        self._timer.add_job(self._tick, "interval", [self._look], seconds=every.total_seconds())
         self._timer.add_job(self._tick, "interval", [self._listen], seconds=_LISTEN_SECONDS)
         self._timer.start()
 
-    def look(self) -> None:
+    def _look(self) -> None:
         """Queue a turn for each namespace whose log has grown."""
         with self._namespaces.database.read() as connection:
             rows = connection.execute(self._heads).all()

@@ -22,7 +22,7 @@ from accord.http.metrics import Metrics, Timing
 from accord.http.refusals import Refusal, refuse
 from accord.http.routes import add_operations
 from accord.http.stream import Resumption, Stream
-from accord.memory.errors import AccordError, DatabaseError
+from accord.memory.errors import AccordError
 from accord.memory.inputs import Input
 from accord.memory.tokens import Role
 from accord.namespaces import Namespaces
@@ -65,7 +65,7 @@ def create_app(namespaces: Namespaces, hosts: Collection[str], stopping: threadi
 
     _add_read(app, "/v1/whoami", "whoami", door.endpoint("reader", "quick", whoami), response_model=Identity)
     _add_read(
-        app, "/metrics", "metrics", door.endpoint("reader", "long", metrics.scrape), response_class=Response
+        app, "/metrics", "metrics", door.endpoint("reader", "search", metrics.scrape), response_class=Response
     )
     follow = Stream(door, stopping).follow
     _add_read(app, PREFIX + "/events/stream", "follow", follow, Resumption, response_class=StreamingResponse)
@@ -102,20 +102,13 @@ def _add_read(
 def _add_probes(app: FastAPI, door: Door) -> None:
     """They need no token, so they say no more than yes or no."""
 
-    def reach_database() -> None:
-        with door.namespaces.database.read() as connection:
-            door.namespaces.database.clock(connection)
-
     async def health(request: Request) -> Response:
         """The process is up."""
         return answer({"status": "ok"})
 
     async def ready(request: Request) -> Response:
         """The database answers."""
-        try:
-            await door.lanes.run("door", reach_database)
-        except DatabaseError:
-            raise DatabaseError("the database does not answer; see the server's log") from None
+        await door.find("")
         return answer({"status": "ok"})
 
     for probe in (health, ready):

@@ -1,6 +1,7 @@
 """From a request to a call: who makes it, on which namespace, with which arguments."""
 
 import json
+import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,11 +15,13 @@ from starlette.responses import Response
 
 from accord.http.refusals import Refusal
 from accord.lanes import Lane, Lanes
-from accord.memory.errors import InvalidInput, NotAllowed
+from accord.memory.errors import DatabaseError, InvalidInput, NotAllowed
 from accord.memory.inputs import Input
 from accord.memory.tokens import Role, Token, Tokens
 from accord.namespaces import Hosted, Namespaces
 from accord.wire.arguments import MAX_BODY_BYTES, TOO_LARGE
+
+logger = logging.getLogger("accord")
 
 _ALIASES = {"q": "query", "tag": "tags"}
 
@@ -68,11 +71,19 @@ class Door:
         self.lanes = Lanes()
         self._tokens = Tokens(namespaces.database)
 
+    async def find(self, secret: str) -> Token | None:
+        try:
+            return await self.lanes.run("door", self._tokens.find, secret)
+        except DatabaseError as error:
+            # The caller is not known yet, and the message names the database.
+            logger.warning("%s", error)
+            raise DatabaseError("the server cannot reach its database; see its log, and try again") from None
+
     async def identify(self, request: Request) -> Token:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not secret.strip():
             raise _unknown("a bearer token is required")
-        token = await self.lanes.run("door", self._tokens.find, secret.strip())
+        token = await self.find(secret.strip())
         if token is None or token.state != "active":
             raise _unknown(f"the token is {token.state if token else 'not known here'}")
         return token

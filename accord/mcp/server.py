@@ -13,7 +13,8 @@ from mcp.server.stdio import stdio_server
 from pydantic_core import to_jsonable_python
 
 from accord.lanes import Lanes
-from accord.mcp.tools import TOOLS, Answer, Caller, Tool
+from accord.mcp import memories, records
+from accord.mcp.tools import Answer, Caller, Tool
 from accord.memory.errors import AccordError, InvalidInput, LeaseHeld
 from accord.memory.inputs import checked
 from accord.memory.records.conflict import Conflict
@@ -21,6 +22,19 @@ from accord.memory.tokens import allows, require_role
 from accord.wire.problems import details_of
 
 Context = ServerRequestContext[Any, Any]
+
+TOOLS: dict[str, type[Tool]] = {
+    "observe": memories.Observe,
+    "recall": memories.Recall,
+    "explain": memories.Explain,
+    "entity": memories.Entity,
+    "retract": memories.Retract,
+    "read_record": records.ReadRecord,
+    "list_records": records.ListRecords,
+    "create_record": records.CreateRecord,
+    "patch_record": records.PatchRecord,
+    "lease_record": records.LeaseRecord,
+}
 
 _INSTRUCTIONS = (
     "A memory that you share with other agents. Recall before you act, and observe what you learn "

@@ -1,6 +1,6 @@
 """The arguments of each call. The client checks them too, since JSON cannot carry every bad value."""
 
-from typing import Any, Self
+from typing import Any
 
 from pydantic import Field, StrictBool, model_validator
 
@@ -9,8 +9,7 @@ from accord.memory.ids import position_of
 from accord.memory.inputs import Input, Name
 from accord.memory.records.events import names_escalation
 from accord.memory.records.requests import Count
-from accord.projections.queries import Query, Statuses
-from accord.projections.search.filters import Filters
+from accord.projections.queries import Statuses
 
 MAX_BODY_BYTES = 32 * 2**20
 TOO_LARGE = f"the request is larger than {MAX_BODY_BYTES // 2**20} MiB; send it in several batches"
@@ -69,13 +68,6 @@ class Rate(Signed, Rating):
 
 class Configure(Signed, Settings):
     pass
-
-
-class Recall(Query):
-    @model_validator(mode="after")
-    def _filters_are_sound(self) -> Self:
-        Filters(where=self.where)
-        return self
 
 
 class Page(Input):

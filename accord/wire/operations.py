@@ -13,6 +13,7 @@ from accord.memory.observing import NewObservation
 from accord.memory.records import requests
 from accord.memory.records.primitives import Primitives
 from accord.memory.tokens import Role
+from accord.projections.queries import Query
 from accord.records import Records
 from accord.store import Store
 from accord.wire import arguments
@@ -84,7 +85,7 @@ def _records(store: Store) -> Records:
 
 OBSERVE = _method(Store.observe, "POST /observations", "agent", NewObservation, status=201)
 EVENTS = _method(Store.events, "GET /events", "reader", arguments.Page)
-RECALL = _method(Store.recall, "POST /recall", "reader", arguments.Recall, lane="search")
+RECALL = _method(Store.recall, "POST /recall", "reader", Query, lane="search")
 METHODS = (
     OBSERVE,
     RECALL,
