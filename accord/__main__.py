@@ -1,6 +1,7 @@
 """Starts the `accord` command."""
 
 import gc
+import io
 import sys
 
 
@@ -11,6 +12,8 @@ def main() -> None:
 
     gc.freeze()
     gc.enable()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run(sys.argv[1:]))
 
 

@@ -66,7 +66,8 @@ events = namespaced(
 
 # A literal, because a planner cannot match a partial index against a parameter.
 not_observed = events.c.type != literal_column("'observed'")
-partial_index("events_not_observed", events.c.namespace, events.c.position, where=not_observed)
+# Without `type` among its columns, SQLite prefers to scan the table.
+partial_index("events_not_observed", events.c.namespace, events.c.position, events.c.type, where=not_observed)
 partial_index("events_key", events.c.namespace, events.c.key, where=events.c.key.is_not(None), unique=True)
 
 payloads = namespaced(

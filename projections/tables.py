@@ -32,7 +32,8 @@ placements = namespaced(
     # The lowest position that merges and conflicts connect it to. A question is read as a whole.
     Column("question", BigInteger, nullable=False),
 )
-Index("accord_placements_question", placements.c.namespace, placements.c.question)
+# With every column in it, or SQLite would rather walk the namespace.
+Index("accord_placements_question", placements.c.namespace, placements.c.question, placements.c.statement)
 
 # Each verdict is here twice, once as each of its two observations sees it.
 links = namespaced(

@@ -11,8 +11,14 @@ from accord.memory.times import to_instant
 
 # Two defaults that differ in every part of a date show whether the text left one out.
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
-_YEAR_FIRST = re.compile(r"\d{4}\D")
+_DAY_AND_MONTH = re.compile(r"(?<![\d/.:-])(\d\d?)([/.-])(\d\d?)\2\d\d")
 _EPOCH = re.compile(r"(\d{10}(?:\.\d+)?)|(\d{13})")
+
+BLANKS = {"n/a", "na", "-", "null", "none"}
+
+
+class AmbiguousDate(ValueError):
+    pass
 
 
 def instant(value: object, day_first: bool | None) -> datetime:
@@ -22,7 +28,7 @@ def instant(value: object, day_first: bool | None) -> datetime:
         return datetime.fromtimestamp(float(epoch[1]) if epoch[1] else int(epoch[2]) / 1000, UTC)
     with suppress(ValueError):
         return to_instant(text)
-    orders = [False] if _YEAR_FIRST.match(text) else [True, False] if day_first is None else [day_first]
+    orders = _orders(text, day_first)
     try:
         if len(text) > 100 or text.replace(".", "", 1).isdigit():
             raise ValueError
@@ -37,8 +43,19 @@ def instant(value: object, day_first: bool | None) -> datetime:
     if len(readings[0]) > 1:
         raise ValueError(f"{text!r} lacks its day, month or year; write it like 2026-03-01")
     if readings[0] != readings[-1]:
-        raise ValueError(f"{text!r} could be day or month first; pass --day-first or --month-first")
+        raise AmbiguousDate(f"{text!r} could be day or month first; pass --day-first or --month-first")
     return to_instant(readings[0].pop())
+
+
+def _orders(text: str, day_first: bool | None) -> list[bool]:
+    """The values of dateutil's `dayfirst` to try. It takes that only as a hint, so it is checked here."""
+    if not (match := _DAY_AND_MONTH.search(text)):
+        return [False]
+    if day_first is None:
+        return [True] if match[2] == "." else [True, False]
+    if int(match[3 if day_first else 1]) > 12:
+        raise ValueError(f"{text!r:.60} does not have the {'day' if day_first else 'month'} first; mend it")
+    return [day_first]
 
 
 def _zone(name: str | None, offset: int | None) -> tzinfo:

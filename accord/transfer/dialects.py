@@ -116,7 +116,10 @@ def _with(metadata: object, others: Row) -> object:
 
 
 def _converted(field: str, convert: Callable[[Any], object], value: object) -> object:
+    if isinstance(value, str) and value.lower() in cells.BLANKS:
+        return None
     try:
         return convert(value)
     except ValueError as error:
-        raise ValueError(f"{field} {error}") from None
+        error.args = (f"{field} {error}",)
+        raise

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import IO, TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ from accord.memory.errors import InvalidInput
 from accord.memory.inputs import checked
 from accord.memory.observing import NewObservation
 from accord.memory.progress import announce
+from accord.transfer.cells import AmbiguousDate
 from accord.transfer.dialects import SYNONYMS, observations
 from accord.transfer.sources import read_rows
 
@@ -33,12 +35,7 @@ def import_observations(
     store: "Store", file: IO[bytes], agent: str | None, day_first: bool | None
 ) -> Imported:
     """The whole file is checked first, so a bad row leaves the store as it was."""
-    total = 0
-    for total, _ in enumerate(_keyed_rows(file, agent, day_first), 1):
-        if total % BATCH == 0:
-            announce("Checking", total, None)
-    announce("Checking", total, total)
-
+    total, day_first = _survey(file, agent, day_first)
     rows, done, added = _keyed_rows(file, agent, day_first), 0, 0
     head = store.status().position
     while batch := list(islice(rows, BATCH)):
@@ -49,6 +46,29 @@ def import_observations(
     return Imported(added, total - added)
 
 
+def _survey(file: IO[bytes], agent: str | None, day_first: bool | None) -> tuple[int, bool | None]:
+    """The number of rows, and the order of dates: where one is ambiguous, the only one that fits them all."""
+    try:
+        return _count(file, agent, day_first), day_first
+    except InvalidInput as error:
+        fitting = []
+        for order in (True, False) if isinstance(error.__cause__, AmbiguousDate) else ():
+            with suppress(InvalidInput):
+                fitting.append((_count(file, agent, order), order))
+        if len(fitting) != 1:
+            raise
+        return fitting[0]
+
+
+def _count(file: IO[bytes], agent: str | None, day_first: bool | None) -> int:
+    total = 0
+    for total, _ in enumerate(_keyed_rows(file, agent, day_first), 1):
+        if total % BATCH == 0:
+            announce("Checking", total, None)
+    announce("Checking", total, total)
+    return total
+
+
 def _keyed_rows(file: IO[bytes], agent: str | None, day_first: bool | None) -> Iterator[dict[str, Any]]:
     """A row's key comes from its content, so it is the same in a file that has grown or been resaved."""
     met: Counter[bytes] = Counter()
@@ -57,7 +77,7 @@ def _keyed_rows(file: IO[bytes], agent: str | None, day_first: bool | None) -> I
             rows = [checked(NewObservation, row) for row in observations(found, agent, day_first)]
         except ValueError as error:
             remedy = "; add it, or pass --agent" if str(error) == "agent is required" else ""
-            raise InvalidInput(f"{place}: {error}{remedy}") from None
+            raise InvalidInput(f"{place}: {error}{remedy}") from error
         for row in rows:
             fields = row.model_dump(mode="json", exclude_defaults=True)
             digest = hashlib.blake2b(json.dumps(fields, sort_keys=True).encode(), digest_size=16).digest()

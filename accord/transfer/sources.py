@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 from collections.abc import Collection, Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -91,8 +92,8 @@ def _json_items(text: IO[str], prefix: str | None) -> Rows:
                 count += 1
                 yield f"item {count}", item
         except ijson.JSONError as error:
-            cause = str(error).splitlines()[0]
-            raise InvalidInput(f"the JSON breaks off after item {count} ({cause}); mend it") from None
+            cause = os.fsdecode(error.args[0]).splitlines()[0]
+            raise InvalidInput(f"item {count + 1} is not JSON ({cause}); mend it") from None
     if not prefix and not count:
         text.seek(0)
         if "results" not in text.read(100):

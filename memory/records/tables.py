@@ -20,7 +20,7 @@ records = namespaced(
     Column("position", BigInteger, nullable=False),
     Column("deleted", Boolean, nullable=False),
 )
-Index("accord_records_position", records.c.namespace, records.c.position)
+Index("accord_records_position", records.c.namespace, records.c.position, records.c.deleted)
 
 # The last change to each field, removals included.
 record_fields = namespaced(

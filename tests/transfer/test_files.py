@@ -82,6 +82,12 @@ def test_other_columns_become_a_claim_or_metadata(store):
     ]
 
 
+@pytest.mark.parametrize(("other", "month"), [("14/03/2026", 2), ("03/14/2026", 1)])
+def test_another_row_can_settle_an_ambiguous_date(store, other, month):
+    load(store, f"text,date,confidence\nnote,01/02/2026,n/a\nother,{other},-\n", agent="a")
+    assert [event.observed_at.month for event in store.events()] == [month, 3]
+
+
 @pytest.mark.parametrize(("day_first", "month"), [(True, 2), (False, 1)])
 def test_an_ambiguous_date_is_read_as_told(store, day_first, month):
     load(store, "text,date\nnote,01/02/2026\n", agent="a", day_first=day_first)
@@ -109,7 +115,7 @@ def test_an_ambiguous_date_is_read_as_told(store, day_first, month):
         ('{"text": "ok", "agent": "a"}\n\n{"text": "cut', "line 3 is not JSON"),
         ('{"text": "ok", "agent": "a"}\n{"text": "a\\u0000", "agent": "a"}', "line 2: text contains a NUL"),
         ('[{"text": "ok", "agent": "a"}, 7]', "item 2: expected an object"),
-        ('[{"text": "ok", "agent": "a"}, {"te', "breaks off after item 1"),
+        ('[{"text": "ok", "agent": "a"}, {"te', "item 2 is not JSON"),
         ('{\n"notes": []\n}', 'no "results"'),
     ],
 )

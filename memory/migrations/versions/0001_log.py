@@ -30,7 +30,8 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     for index in (
-        "INDEX accord_events_not_observed ON accord_events (namespace, position) WHERE type != 'observed'",
+        "INDEX accord_events_not_observed ON accord_events (namespace, position, type) "
+        "WHERE type != 'observed'",
         "UNIQUE INDEX accord_events_key ON accord_events (namespace, key) WHERE key IS NOT NULL",
     ):
         op.execute(f"CREATE {index}")

@@ -20,7 +20,7 @@ def upgrade() -> None:
         Column("statement", BigInteger),
         _required("question"),
     )
-    op.create_index("accord_placements_question", "accord_placements", ["namespace", "question"])
+    op.create_index("accord_placements_question", "accord_placements", ["namespace", "question", "statement"])
     _table(
         "links",
         _key("observation"),

@@ -34,7 +34,7 @@ def upgrade() -> None:
     _table("record_rules", {"digest": Text}, {"position": BigInteger, "rule": Text})
     _table("record_floors", {}, {"version": BigInteger})
     _table("escalations", {"position": BigInteger}, {})
-    op.create_index("accord_records_position", "accord_records", ["namespace", "position"])
+    op.create_index("accord_records_position", "accord_records", ["namespace", "position", "deleted"])
     for table in ("accord_record_fields", "accord_record_events"):
         op.create_index(f"{table}_version", table, ["namespace", "name", "version"])
 
