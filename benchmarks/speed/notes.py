@@ -19,6 +19,10 @@ from faker import Faker
 from benchmarks.datasets import LabelledPair, labelled_pairs
 
 _DATA = Path(__file__).parents[2] / "training" / "data"
+_SUBJECTS = """banking_insurance conversation data_engineering ecommerce_retail general_knowledge
+healthcare_admin home_and_family human_resources machine_learning_ops manufacturing marketing_sales
+mobile_and_web_development notes project_management science_and_history security_operations
+travel_hospitality"""
 _CAPITALISED, _NUMBER = re.compile(r"\b[A-Z][a-z]{2,}\b"), re.compile(r"(?<![\d.,:])(?!19|20)\d{2,}(?![:\d])")
 _SCOPES = ("At {}: ", "For the {} account: ", "On project {}: ", "{} site: ", "In the {} team: ")
 _ASKING = ("{}", "{}?", "What do we know about {}?", "Any update on {}?", "who reported {}", "latest on {}")
@@ -119,7 +123,7 @@ def _parsed(pair: LabelledPair) -> tuple[list[str], list[str], list[str]]:
 
 @cache
 def _pairs() -> list[LabelledPair]:
-    return [pair for file in sorted(_DATA.glob("fit-*.jsonl")) for pair in labelled_pairs(file)]
+    return [pair for name in _SUBJECTS.split() for pair in labelled_pairs(_DATA / f"fit-{name}.jsonl")]
 
 
 @cache

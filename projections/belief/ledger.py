@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Iterable
 from datetime import timedelta
+from itertools import chain
+from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Column, Connection, Row, func, select
+from sqlalchemy import BigInteger, Connection, Row, Select, Text, bindparam, func, select
 
 from accord.memory.database import chunks
 from accord.memory.decisions import Comparison, Configured
@@ -17,11 +19,34 @@ from accord.memory.ratings import Rated
 from accord.projections.belief.evidence import Evidence, Report
 from accord.projections.belief.timeline import Timeline
 from accord.projections.belief.trust import DISPUTE_WINDOW, Trust
-from accord.projections.belief.view import RETRACTED, Link, links_of, questions_of
+from accord.projections.belief.view import RETRACTED, Link, links_of
 from accord.projections.projector import Projector
 from accord.projections.tables import corrections, links, placements, settings
 
 _CAPACITY = 100_000
+
+# Built once: every recall runs these, and building a statement costs more than running it.
+_NAMESPACE, _REVISION = bindparam("namespace", type_=Text), bindparam("revision", type_=BigInteger)
+_POSITIONS = bindparam("positions", type_=BigInteger, expanding=True)
+_ABOUT = {
+    table: select(table).where(
+        table.c.namespace == _NAMESPACE, table.c.since <= _REVISION, table.c.observation.in_(_POSITIONS)
+    )
+    for table in (placements, links, corrections)
+}
+_asked = placements.alias()
+_ON_QUESTIONS = select(placements).where(
+    placements.c.namespace == _NAMESPACE,
+    placements.c.since <= _REVISION,
+    placements.c.question.in_(
+        select(_asked.c.question).where(
+            _asked.c.namespace == _NAMESPACE, _asked.c.observation.in_(_POSITIONS)
+        )
+    ),
+)
+_LAST_SETTING = select(func.max(settings.c.since)).where(
+    settings.c.namespace == _NAMESPACE, settings.c.type == bindparam("type"), settings.c.since <= _REVISION
+)
 
 
 class Ledger:
@@ -85,11 +110,8 @@ class Ledger:
     def decisions_about(self, positions: Collection[int]) -> list[Event]:
         """The events that placed, linked or corrected these observations, in order."""
         with self.projector.reading() as (connection, _):
-            tables = (placements, links, corrections)
             since = {
-                row.since
-                for table in tables
-                for row in self._rows(connection, table.c.observation, positions)
+                row.since for query in _ABOUT.values() for row in self._rows(connection, query, positions)
             }
             events = self._log.at(connection, since)
         return [events[position] for position in sorted(events)]
@@ -129,37 +151,32 @@ class Ledger:
 
     def _read(self, connection: Connection, wanted: set[int]) -> None:
         evidence = self.evidence
-        questions = set(questions_of(connection, self._log.namespace, wanted).values())
-        placed = {row.observation: row for row in self._rows(connection, placements.c.question, questions)}
-        placed = {position: row for position, row in placed.items() if row.statement}
+        latest = {row.observation: row.statement for row in self._rows(connection, _ON_QUESTIONS, wanted)}
+        placed = {position: statement for position, statement in latest.items() if statement}
         fresh = (wanted | placed.keys()) - self._loaded
         evidence.observations |= observations_at(self._log, connection, fresh)
-        for row in self._rows(connection, corrections.c.observation, fresh):
+        for row in self._rows(connection, _ABOUT[corrections], fresh):
             corrected = evidence.retracted if row.kind == RETRACTED else evidence.overruled
             corrected[row.observation] = (row.since, row.other)
         for position in sorted(placed.keys() & fresh):
-            evidence.place(position, placed[position].statement)
-        for row in self._rows(connection, links.c.observation, placed.keys() & fresh):
+            evidence.place(position, placed[position])
+        for row in self._rows(connection, _ABOUT[links], placed.keys() & fresh):
             evidence.link(Link(*(getattr(row, name) for name in Link._fields)))
         self._loaded |= fresh
 
     def _rows(
-        self, connection: Connection, column: Column[int], values: Collection[int]
+        self, connection: Connection, query: Select[*tuple[Any, ...]], positions: Collection[int]
     ) -> list[Row[*tuple[Any, ...]]]:
         """The rows that held at this revision, oldest first."""
-        table = column.table
-        query = select(table).where(table.c.namespace == self._log.namespace, table.c.since <= self.revision)
-        rows = [row for chunk in chunks(values) for row in connection.execute(query.where(column.in_(chunk)))]
-        return sorted(rows, key=lambda row: row.since)
+        pages = (connection.execute(query, self._given(positions=chunk)).all() for chunk in chunks(positions))
+        return sorted(chain.from_iterable(pages), key=attrgetter("since"))
+
+    def _given(self, **values: object) -> dict[str, object]:
+        return {"namespace": self._log.namespace, "revision": self.revision, **values}
 
     def _setting(self, connection: Connection, type: str) -> Event | None:
         position = self._last(connection, type)
         return self._log.at(connection, [position]).get(position)
 
     def _last(self, connection: Connection, type: str) -> int:
-        query = select(func.max(settings.c.since)).where(
-            settings.c.namespace == self._log.namespace,
-            settings.c.type == type,
-            settings.c.since <= self.revision,
-        )
-        return connection.execute(query).scalar() or 0
+        return connection.execute(_LAST_SETTING, self._given(type=type)).scalar() or 0
