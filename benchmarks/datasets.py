@@ -1,4 +1,4 @@
-"""Loaders for the public evaluation sets. `data` is the folder that holds them, in their publishers' formats."""
+"""Loaders for the evaluation sets. `data` is the folder that holds them, in their publishers' formats."""
 
 import csv
 import json
@@ -114,7 +114,7 @@ def locomo(data: Path) -> list[Conversation]:
 
 
 def paws(data: Path, *, fitted: bool = False) -> list[LabelledPair]:
-    """The last 2,000 pairs, which are never fitted on; or those of the others that share no sentence with them."""
+    """The last 2,000 pairs, never fitted on; or those of the others that share no sentence with them."""
     with (data / "paws" / "dev.tsv").open(encoding="utf-8") as file:
         pairs = [
             LabelledPair(row["sentence1"], row["sentence2"], "same" if row["label"] == "1" else "compatible")

@@ -21,9 +21,10 @@ START = datetime(2024, 1, 1, tzinfo=UTC)
 PAWS_PAIRS = 600
 # How FactConsolidation words its relations. These only score the result: the judge knows none of them.
 _ONE_VALUE = (
-    r"The (?:capital|chief executive officer|chairperson|director|head coach|President|Prime Minister|Governor"
-    r"|Mayor|author|official language) of .+? is |The name of the current head of .+? is "
-    r"|The headquarters of .+ is located in the city of |The (?:company that produced|origianl broadcaster of) .+? is "
+    r"The (?:capital|chief executive officer|chairperson|director|head coach|President|Prime Minister"
+    r"|Governor|Mayor|author|official language) of .+? is |The name of the current head of .+? is "
+    r"|The headquarters of .+ is located in the city of "
+    r"|The (?:company that produced|origianl broadcaster of) .+? is "
     r"|.+ (?:was born|died|was founded) in the city of |.+ is located in the continent of |.+ is married to "
     r"|.+ was created in the country of |.+ is affiliated with the religion of "
 )
@@ -170,7 +171,7 @@ def factconsolidation(data: Path, names: tuple[str, ...] = ("sh_6k", "sh_32k")) 
         hidden = defaultdict(list)
         for topic, memory in zip(topics, outcome.memories, strict=True):
             replaced = newest[topic[0]] != topic.string
-            kind = ("one" if topic[1] else "several") if replaced else "newest"
+            kind = ("one-valued" if topic[1] else "other") if replaced else "newest"
             hidden[kind].append(
                 memory.status == "superseded" or (not replaced and memory.text != topic.string)
             )
@@ -178,12 +179,9 @@ def factconsolidation(data: Path, names: tuple[str, ...] = ("sh_6k", "sh_32k")) 
             any(answer.lower() in hit.text.lower() for hit in hits for answer in question.answers)
             for question, hits in firsts
         ]
-        print(
-            f"Older value superseded, one-valued relations: {_share(hidden['one']):.1%} of {len(hidden['one'])}"
-        )
-        print(
-            f"Older value superseded, other relations: {_share(hidden['several']):.1%} of {len(hidden['several'])}"
-        )
+        for kind in ("one-valued", "other"):
+            flags = hidden[kind]
+            print(f"Older value superseded, {kind} relations: {_share(flags):.1%} of {len(flags)}")
         print(f"Newest value lost: {_share(hidden['newest']):.2%} of {len(hidden['newest'])}")
         print(f"First hit states the newest value: {_share(right):.1%} of {len(right)}")
         _print_cost(outcome, stream.facts)

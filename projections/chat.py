@@ -33,7 +33,7 @@ class Chat:
         return cls(url.rstrip("/"), model, os.environ.get("ACCORD_LLM_KEY"))
 
     def ask(self, instructions: str, data: str, schema: dict[str, Any] | None = None) -> str:
-        """The model's reply to `data`. With a JSON `schema` it is asked to follow that, but check that it did."""
+        """The model's reply to `data`. It is asked to follow the JSON `schema`, but check that it did."""
         import httpx
 
         body: dict[str, Any] = {

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +14,11 @@ import numpy as np
 from accord.consolidator.judge.notes import read
 from accord.projections.text import entities
 from benchmarks.datasets import LabelledPair, labelled_pairs, paws
-from training.relations import relation_pairs
+from training.relations import relation_pairs, setting_pairs
 
 FOLDER = Path(__file__).parent / "data"
+_SENTENCE = re.compile(r"[A-Z][^:=.]{5,80}\.")
+_LENGTHENED = 700
 _NEAREST = 3
 _LEAST_SIMILAR, _TOO_SIMILAR = 0.4, 0.9
 
@@ -23,9 +26,28 @@ _LEAST_SIMILAR, _TOO_SIMILAR = 0.4, 0.9
 def corpus(data: Path) -> list[LabelledPair]:
     """`heldout.jsonl` is no part of it."""
     written = [pair for file in sorted(FOLDER.glob("fit-*.jsonl")) for pair in labelled_pairs(file)]
-    relations = list(relation_pairs(data, rounds=7))
+    groups = [written, list(relation_pairs(data, rounds=7)), list(setting_pairs(data, rounds=6))]
     swaps = [_paws(pair, number) for number, pair in enumerate(paws(data, fitted=True))]
-    return [*written, *relations, *swaps, *_negations(data), *near_misses(written), *near_misses(relations)]
+    pairs = [*chain(*groups), *_lengthened(written), *swaps, *_negations(data)]
+    # Terse notes are all near one another, and their near misses would swamp the rest.
+    near = [list(near_misses(group))[::step] for group, step in zip(groups, (1, 1, 3), strict=True)]
+    return [*pairs, *chain(*near)]
+
+
+def _lengthened(pairs: list[LabelledPair]) -> Iterator[LabelledPair]:
+    """A second fact in a note turns a duplicate into added detail, and leaves a conflict a conflict."""
+    chance = random.Random(0)
+    sentences = [pair for pair in pairs if all(_SENTENCE.fullmatch(text) for text in (pair.a, pair.b))]
+    for pair in chance.sample(sentences, _LENGTHENED):
+        extra = chance.choice([other.a for other in sentences if other.domain == pair.domain])
+        joined = f"{pair.a[:-1]}{chance.choice([', and', ';'])} {re.sub('^The ', 'the ', extra)}"
+        longer = chance.choice([f"{pair.a} {extra}", f"{extra} {pair.a}", joined])
+        if extra == pair.a or pair.fuller == "b":
+            continue
+        if pair.label == "same":
+            yield replace(pair, a=longer, label="detail", fuller="a", kind="lengthened")
+        else:
+            yield replace(pair, a=longer, kind="lengthened")
 
 
 def _paws(pair: LabelledPair, number: int) -> LabelledPair:
@@ -50,9 +72,11 @@ def _negations(data: Path) -> Iterator[LabelledPair]:
 
 
 def _echo(row: LabelledPair, other_row: LabelledPair, text: str, other: str) -> bool:
-    """Drawn at random, two rows of one relation can get one subject, and so truly conflict."""
-    one_relation = row.domain == other_row.domain and row.domain.startswith("relation")
-    return one_relation and not {*entities(text)}.isdisjoint(entities(other))
+    """Whether two rows may have one subject by chance, and so truly agree or conflict."""
+    if row.domain == other_row.domain and row.domain.startswith("relation"):
+        return not {*entities(text)}.isdisjoint(entities(other))
+    one_setting = row.domain == other_row.domain and row.domain.startswith("setting")
+    return one_setting or all("user" in note.lower() for note in (text, other))
 
 
 def near_misses(pairs: list[LabelledPair]) -> Iterator[LabelledPair]:

@@ -12,8 +12,8 @@ from scipy.special import softmax
 from accord.consolidator.judge.head import Head
 from accord.projections.models.network import Floats
 
-NETWORKS, RANK, HIDDEN = 4, 12, 48
-EPOCHS, BATCH, RATE, DECAY = 14, 128, 3e-3, 0.1
+NETWORKS, RANK, HIDDEN = 3, 12, 80
+EPOCHS, BATCH, RATE, DECAY = 12, 256, 5e-3, 0.1
 DROPOUT = 0.3
 
 

@@ -1,10 +1,10 @@
-"""Pairs made from relations: ParaRel's patterns and ours, filled with ParaRel's names and with random values."""
+"""Pairs made from relations: ParaRel's patterns and ours, filled with its names and with random values."""
 
 import json
 import random
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -59,9 +59,14 @@ _NEAR_SYNONYMS = (
     {"produced", "developed"},
     {"speak", "communicate"},
     {"continent", "country"},
+    {"capacity", "connections"},
+    {"favourite", "likes", "dislikes", "allergic"},
+    {"married"},
+    {"installed", "stack"},
 )
 _SERVICES = "auth billing search cache edge ledger mail queue report sync media geo"
 _ROLES = "api db worker proxy svc store gateway"
+_FIRST_NAMES = "Alice Bob Chen Dana Emeka Farah Goran Hana Ines Jon Kofi Lena Mateo Noor Omar Priya Sam Yuki"
 _TICKETS = ("Ticket ", "Ticket #", "Order ", "Issue OPS-", "Case ", "Invoice INV-", "Task T")
 _STATES = (("open", "closed"), ("active", "suspended"), ("enabled", "disabled"), ("pending", "cancelled"))
 
@@ -79,7 +84,23 @@ def relation_pairs(data: Path, rounds: int) -> Iterator[LabelledPair]:
     """For each relation and round: a paraphrase, another value, another subject and another attribute."""
     chance = random.Random(0)
     pools = _pools(data, chance)
-    relations = [*_ours(pools), *_pararel(data, chance)]
+    return _pairs([*_ours("relation", pools, chance), *_pararel(data, chance)], pools, rounds, chance)
+
+
+def setting_pairs(data: Path, rounds: int) -> Iterator[LabelledPair]:
+    """The same for terse notes, which often go without a capital or a full stop."""
+    chance = random.Random(1)
+    pools = _pools(data, chance)
+    for pair in _pairs(list(_ours("setting", pools, chance)), pools, rounds, chance):
+        stop, capital = chance.random() < 0.6, chance.random() < 0.8
+        texts = [text if stop else text.removesuffix(".") for text in (pair.a, pair.b)]
+        a, b = (text[0].upper() + text[1:] if capital else text for text in texts)
+        yield replace(pair, a=a, b=b)
+
+
+def _pairs(
+    relations: list[Relation], pools: dict[str, Draw], rounds: int, chance: random.Random
+) -> Iterator[LabelledPair]:
     for _ in range(rounds):
         for relation in relations:
             siblings = [other for other in relations if other.subjects == relation.subjects]
@@ -92,7 +113,9 @@ def _variants(
     s, v, other_s, other_v = subject(), relation.value(), subject(), relation.value()
     if relation.value.__name__ == "state":
         v, other_v = chance.sample(chance.choice(_STATES), 2)
-    if s in other_s or other_s in s or v in other_v or other_v in v or s in (v, other_v):
+    if (s != other_s or " " in s or "-" in s) and s and (s in other_s or other_s in s):
+        return
+    if v in other_v or other_v in v or s in (v, other_v):
         return
     if " " in s and " " in other_s and s.split()[0] != other_s.split()[0] and chance.random() < 0.5:
         other_s = chance.choice(
@@ -102,7 +125,7 @@ def _variants(
 
     def pair(second: str, subject: str, value: str, label: str, kind: str) -> LabelledPair:
         texts = pattern.format(s=s, v=v), second.format(s=subject, v=value)
-        return LabelledPair(*texts, label, kind, f"relation {relation.name}")
+        return LabelledPair(*texts, label, kind, relation.name)
 
     yield pair(reworded, s, v, "same", "paraphrase")
     label, kind = ("conflict", "one_value") if relation.one_value else ("compatible", "several_values")
@@ -121,18 +144,30 @@ def _overlap(one: Relation, other: Relation) -> bool:
     return any(words[0] & topic and words[1] & topic for topic in _NEAR_SYNONYMS)
 
 
-def _ours(pools: dict[str, Draw]) -> Iterator[Relation]:
-    lines = (Path(__file__).parent / "data" / "relations.txt").read_text().splitlines()
+def _ours(kind: str, pools: dict[str, Draw], chance: random.Random) -> Iterator[Relation]:
+    """A line is a relation, or "name = a/b/c", which adds a pool. A relation may list its values likewise."""
+
+    def among(choices: str) -> Draw:
+        return lambda: chance.choice(choices.split("/"))
+
+    lines = (Path(__file__).parent / "data" / f"{kind}s.txt").read_text().splitlines()
     for number, line in enumerate(lines[1:]):
+        if " | " not in line:
+            name, choices = line.split(" = ")
+            pools[name] = among(choices)
+            continue
         subjects, count, values, *patterns = line.split(" | ")
-        yield Relation(str(number), subjects, count == "one", pools[values], patterns)
+        value = pools.get(values) or among(values)
+        yield Relation(f"{kind} {number}", subjects, count == "one", value, patterns)
 
 
 def _pararel(data: Path, chance: random.Random) -> Iterator[Relation]:
     for name, (subjects, one_value, chosen) in _PARAREL.items():
         patterns = _column(data / "pararel" / "graphs_json" / f"{name}.jsonl", "pattern")
         filled = [patterns[i].replace("[X]", "{s}").replace("[Y]", "{v}").replace(" .", ".") for i in chosen]
-        yield Relation(name, subjects, one_value, _names(data, "obj_label", name, chance), filled)
+        yield Relation(
+            f"relation {name}", subjects, one_value, _names(data, "obj_label", name, chance), filled
+        )
 
 
 def _pools(data: Path, chance: random.Random) -> dict[str, Draw]:
@@ -157,6 +192,13 @@ def _pools(data: Path, chance: random.Random) -> dict[str, Draw]:
         "duration": lambda: f"{between(2, 90)} {pick(['seconds', 'minutes', 'hours', 'days'])}",
         "version": lambda: f"{between(0, 9)}.{between(0, 20)}.{between(0, 9)}",
         "code": lambda: "".join(chance.sample("BCDFGHKLMNPRSTVX", 3)) + pick(["", f"-{between(10, 999)}"]),
+        "percent": lambda: f"{between(1, 99)}%",
+        "age": lambda: str(between(18, 80)),
+        "clock": lambda: pick([f"{between(0, 23):02}:{between(0, 3) * 15:02}", f"{between(1, 11)}pm"]),
+        "address": lambda: f"10.0.{between(0, 9)}.{between(1, 250)}",
+        "path": lambda: f"/srv/{pick(_SERVICES.split())}/{pick(_ROLES.split())}.txt",
+        "first_name": lambda: pick(_FIRST_NAMES.split()),
+        "none": str,
         "date": day,
         "state": state,
     }

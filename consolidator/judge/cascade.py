@@ -18,7 +18,7 @@ from accord.projections.text.voice import is_question
 MERGE, SUPERSEDE, LINK = 0.8, 0.85, 0.85
 DISPUTE = 0.5
 # What lets an early stage spare the later ones.
-SCREEN_UNRELATED, ONE_WAY = 0.985, 0.97
+SCREEN_UNRELATED, ONE_WAY = 0.975, 0.97
 _REMEMBERED = 4096
 
 
@@ -79,14 +79,14 @@ def _frame(one: Side, other: Side) -> tuple[str, ...] | None:
 def _decide(one: Side, other: Side, chances: Odds, stage: str) -> Verdict:
     if chances.conflict >= DISPUTE:
         return Verdict("conflict", chances.conflict, stage, sure=chances.conflict >= SUPERSEDE)
-    # Whatever the models say, a note never stands for another that holds a value which it lacks.
-    covers_second, covers_first = not other.keeps_a_value, not one.keeps_a_value
+    # Whatever the models say, a note never stands for another that holds what it lacks.
+    covers_second, covers_first = not other.holds_more, not one.holds_more
     if chances.same >= MERGE and covers_first and covers_second:
         return Verdict("same", chances.same, stage)
     first, second = chances.first_fuller * covers_second, chances.second_fuller * covers_first
     if max(first, second) and chances.same + max(first, second) >= LINK:
-        fuller = "first" if first >= second else "second"
-        return Verdict("detail", chances.same + max(first, second), stage, fuller=fuller)
+        implied = chances.same + max(first, second)
+        return Verdict("detail", implied, stage, fuller="first" if first >= second else "second")
     sure = chances.unrelated >= LINK or (chances.conflict < 1 - LINK and not (covers_first or covers_second))
     if not sure and chances.same > chances.unrelated:
         return Verdict("same", chances.same, stage, sure=False)

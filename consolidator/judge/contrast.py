@@ -4,11 +4,24 @@ import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple
 
 from accord.consolidator.judge.notes import Note, read
 from accord.projections.text.values import Value
 
 _EXACT = re.compile(r"^(?![a-z]\d+[a-z]$).*[\d/.@+#]")  # k8s and a11y are words.
+_SPARE_WORDS = 4
+
+
+class Item(NamedTuple):
+    start: int
+    end: int
+    key: str
+    own: bool
+    named: bool
+    """A name or a value."""
 
 
 @dataclass(frozen=True)
@@ -33,11 +46,16 @@ class Side:
         return [value for value in self.note.values if any(map(value.refines, vague))]
 
     @property
-    def keeps_a_value(self) -> bool:
-        """Whether it holds a value that the other lacks. Alone, "one of" or "sort_key" may be mere wording."""
+    def holds_more(self) -> bool:
+        """Whether something would be lost if the other note stood for this one, whatever the models say."""
         if self.sharper_values or any(_EXACT.search(value.text) for value in self.own_values):
             return True
-        return bool(self.own_values and Side(self.other, self.note).own_values)
+        against = Side(self.other, self.note)
+        return (
+            bool(self.own_values and against.own_values)  # Alone, "one of" or "sort_key" may be wording.
+            or len(self.own_content) >= 2 * len(against.own_content) + _SPARE_WORDS
+            or not self._name_slots().isdisjoint(against._name_slots())
+        )
 
     @cached_property
     def own_words(self) -> list[int]:
@@ -74,13 +92,35 @@ class Side:
     def own_names(self) -> list[int]:
         return [place for place in self.names if place in self.own_words]
 
+    @cached_property
+    def items(self) -> list[Item]:
+        """The note as a sequence of stems and values."""
+        note, own, names = self.note, set(self.own_words), set(self.names)
+        items = [
+            Item(word.start, word.end, word.stem, word.content and i in own, i in names)
+            for i, word in enumerate(note.words)
+            if not any(value.start <= word.start < value.end for value in note.values)
+        ]
+        items += [Item(v.start, v.end, v.text, v in self.own_values, True) for v in note.values]
+        return sorted(items)
+
+    @cached_property
+    def differences(self) -> list[list[Item]]:
+        """The unbroken runs of words and values that the other note lacks."""
+        return [list(run) for own, run in groupby(self.items, attrgetter("own")) if own]
+
     def likeness(self, place: int) -> float:
-        """How near a word's spelling comes to one of the other note's words, as a typo or a short form does."""
+        """How near a word's spelling is to a word of the other note, as a typo or a short form is."""
         word = self.note.words[place].text
         others = [theirs.text for theirs in self.other.words if theirs.stem not in self.note.stems]
         if any(min(len(word), len(o)) > 2 and (word.startswith(o) or o.startswith(word)) for o in others):
             return 1.0
         return max((SequenceMatcher(None, word, o).ratio() for o in others if o[:1] == word[:1]), default=0.0)
+
+    def _name_slots(self) -> set[tuple[str, str]]:
+        """The neighbours of each name that only this note has: one slot with two names is two facts."""
+        keys = ["", *(item.key for item in self.items), ""]
+        return {(keys[i], keys[i + 2]) for i, item in enumerate(self.items) if item.own and item.named}
 
     def _spelt(self, value: Value) -> bool:
         """max_size, where the other note says "max size"."""
@@ -99,7 +139,7 @@ def sides(first: Note, second: Note) -> tuple[Side, Side]:
 
 
 def leads(one: str, other: str) -> bool:
-    """Whether `one` is read first. The longer text is, so that a verdict never depends on which came first."""
+    """Whether `one` is read first. The longer text is, so that no verdict depends on which came first."""
     return (len(one), other) >= (len(other), one)
 
 

@@ -103,7 +103,7 @@ class _Scale(torch.nn.Module):  # type: ignore[misc]
 
 
 def _level_outliers(model: Any, forward: Forward, example: dict[str, Any]) -> None:
-    """A few feed-forward inputs are huge, and would leave no bits for the rest. Move their size into the weights."""
+    """A few feed-forward inputs are huge and leave no bits for the rest. Move their size to the weights."""
     blocks = [
         block for layer in model.base_model.encoder.layer for block in (layer.intermediate, layer.output)
     ]

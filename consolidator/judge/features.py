@@ -1,9 +1,8 @@
 """A pair of notes as numbers for the heads. Change these, and the heads must be fitted again."""
 
-from itertools import combinations, pairwise
-
 import numpy as np
 
+from accord.consolidator.judge import layout
 from accord.consolidator.judge.contrast import Side
 from accord.projections.models.network import Floats
 from accord.projections.text.english import MODALS, NEGATIONS, PAST, PREPOSITIONS, PRONOUNS
@@ -18,7 +17,9 @@ _CLASSES = (NEGATIONS, MODALS, PAST, PREPOSITIONS, PRONOUNS, _CHANGE, _ADDITION,
 
 def measures(one: Side, other: Side) -> Floats:
     """How much the notes differ, in what kind of word or value, and where."""
-    return np.array([*_side(one), *_side(other), *_overlap(one, other), *_order(one, other)], np.float32)
+    return np.array(
+        [*_side(one), *_side(other), *_overlap(one, other), *layout.order(one, other)], np.float32
+    )
 
 
 def meanings(one: Side, other: Side) -> Floats:
@@ -67,6 +68,7 @@ def _side(side: Side) -> list[float]:
         is_question(note.text),
         is_personal(note.text),
         *_distance(side),
+        *layout.places(side),
     ]
 
 
@@ -109,60 +111,12 @@ def _overlap(one: Side, other: Side) -> list[float]:
     return [
         *np.log1p(counts),
         float(first.meaning.whole @ second.meaning.whole),
-        _jaccard(first.stems, second.stems),
+        layout.jaccard(first.stems, second.stems),
         np.log(len(first.text) / len(second.text)),
         negations % 2,
         first.english and second.english,
     ]
 
 
-def _order(one: Side, other: Side) -> list[float]:
-    first, second = _sequence(one), _sequence(other)
-    shorter = max(min(len(first), len(second)), 1)
-    names = {side.note.words[place].stem for side in (one, other) for place in side.names}
-    content = {word.stem for word in one.note.words if word.content}
-    typed = {value.text for value in one.note.values}
-    return [
-        _common_start(first, second) / shorter,
-        _common_start(first[::-1], second[::-1]) / shorter,
-        _jaccard(set(pairwise(first)), set(pairwise(second))),
-        *(_disorder(first, second, among) for among in (names, content, typed)),
-        _moved(first, second, names | typed),
-        _moved(first, second, content),
-    ]
-
-
-def _sequence(side: Side) -> list[str]:
-    words = [(word.start, word.stem) for word in side.note.words]
-    return [item for _, item in sorted(words + [(value.start, value.text) for value in side.note.values])]
-
-
 def _dimensions(side: Side) -> set[str]:
     return {v.quantity.unit.base for v in side.own_values if v.quantity and v.quantity.unit}
-
-
-def _jaccard(one: set[str] | set[tuple[str, str]], other: set[str] | set[tuple[str, str]]) -> float:
-    return len(one & other) / max(len(one | other), 1)
-
-
-def _common_start(one: list[str], other: list[str]) -> int:
-    return next(
-        (i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other))
-    )
-
-
-def _disorder(one: list[str], other: list[str], among: set[str]) -> float:
-    """The share of pairs of shared items that the notes put in opposite order."""
-    places = [other.index(item) for item in dict.fromkeys(one) if item in among and item in other]
-    turned = [a > b for a, b in combinations(places, 2)]
-    return sum(turned) / max(len(turned), 1)
-
-
-def _moved(one: list[str], other: list[str], among: set[str]) -> float:
-    """How many shared items stand where another one stood, as in "from A to B" and "from B to A"."""
-    among = among & set(one) & set(other)
-    slots = [
-        {(row[i - 1], row[i + 1]): row[i] for i in range(1, len(row) - 1) if row[i] in among}
-        for row in (["", *one, ""], ["", *other, ""])
-    ]
-    return float(np.log1p(sum(slots[1].get(slot, item) != item for slot, item in slots[0].items())))

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from accord.consolidator.judge import models
 from accord.consolidator.judge.cascade import Cascade
-from accord.consolidator.judge.spans import contradicted
+from accord.consolidator.judge.spans import marked
 from accord.memory.verdicts import Span, Verdict
 from accord.projections.text import entities, normalise
 from accord.projections.text.english import FUNCTION_WORDS
@@ -31,11 +31,7 @@ class Piece:
 def compare(cascade: Cascade, first: str, second: str) -> Verdict:
     if is_short(first) and is_short(second):
         verdict = cascade.verdict(first, second)
-        if verdict.relation != "conflict":
-            return verdict
-        return replace(
-            verdict, first_span=contradicted(first, second), second_span=contradicted(second, first)
-        )
+        return marked(verdict, first, second) if verdict.relation == "conflict" else verdict
     if normalise(first) == normalise(second):
         return Verdict("same", 1.0, "text")
     one, other = _pieces(first), _pieces(second)

@@ -1,9 +1,11 @@
 """Which part of a note is contradicted, when the rest of it still stands."""
 
+from dataclasses import replace
+
 from accord.consolidator.judge import models
 from accord.consolidator.judge.contrast import Side, sides
 from accord.consolidator.judge.notes import read
-from accord.memory.verdicts import Span
+from accord.memory.verdicts import Span, Verdict
 from accord.projections.text.english import FUNCTION_WORDS, NEGATIONS
 from accord.projections.text.sentences import clauses
 
@@ -13,7 +15,13 @@ _SUSPICION = 2.0  # A clause with words of its own is likelier to be the contrad
 _SPARE_WORDS = 4
 
 
-def contradicted(text: str, rival: str) -> Span | None:
+def marked(conflict: Verdict, first: str, second: str) -> Verdict:
+    return replace(
+        conflict, first_span=_contradicted(first, second), second_span=_contradicted(second, first)
+    )
+
+
+def _contradicted(text: str, rival: str) -> Span | None:
     """None if `rival` restates or outdates all that `text` says, so that nothing is lost with it."""
     side, against = sides(read(text), read(rival))
     parts = clauses(side.note.text)

@@ -38,5 +38,7 @@ def _typed(text: str) -> str | None:
     if len(value.readings) == 1:
         return f"{value.kind} {min(value.readings)}"
     if value.quantity and value.quantity.unit:
-        return f"{value.quantity.size:.14g} {value.quantity.unit.base}"
+        # Conversion rounds, so a number too long to survive it stays as written.
+        exact = len(value.quantity.amount.normalize().as_tuple().digits) <= 12
+        return f"{value.quantity.size:.14g} {value.quantity.unit.base}" if exact else None
     return _value(f"{value.quantity.amount:f}") if value.quantity and not text.startswith("+") else None

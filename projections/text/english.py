@@ -1,16 +1,16 @@
 """The closed word classes of English."""
 
 
-def _words(listed: str) -> frozenset[str]:
+def words(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
 
 
-NEGATIONS = _words("not no never none nothing nobody neither nor without cannot non")
-PERSONAL = _words("i me my mine myself you your yours yourself")
-PRONOUNS = PERSONAL | _words("we us our ours he him his she her hers it its they them their theirs")
-PAST = _words("was were had did been")
-MODALS = _words("will would shall should may might can could must")
-PREPOSITIONS = _words(
+NEGATIONS = words("not no never none nothing nobody neither nor without cannot non")
+PERSONAL = words("i me my mine myself you your yours yourself")
+PRONOUNS = PERSONAL | words("we us our ours he him his she her hers it its they them their theirs")
+PAST = words("was were had did been")
+MODALS = words("will would shall should may might can could must")
+PREPOSITIONS = words(
     "of in on at to for from by with as into onto over under about above below after before between during "
     "since until till through via per within across against among around near off out up down than"
 )
@@ -20,7 +20,7 @@ FUNCTION_WORDS = (
     | PAST
     | MODALS
     | PREPOSITIONS
-    | _words(
+    | words(
         "a an the this that these those there here is are am be being has have having do does and or but so "
         "if then because while when where which who whom whose what why how also too very just each every "
         "all any some both either s t d ll re ve m"

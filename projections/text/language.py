@@ -3,57 +3,14 @@
 import re
 from collections.abc import Callable
 
-from accord.projections.text.english import FUNCTION_WORDS
+from accord.projections.text.english import FUNCTION_WORDS, words
 from accord.projections.text.names import TOKEN, is_identifier, opens_sentence
 
 _OTHER_SCRIPT = re.compile(r"[^\W\d_a-zA-Z\u00aa-\u024f\u1e00-\u1eff]")
 # Function words that English shares with its neighbours are no evidence.
-_ONLY_ENGLISH = FUNCTION_WORDS - set(
-    [
-        "a",
-        "an",
-        "am",
-        "as",
-        "do",
-        "he",
-        "i",
-        "in",
-        "is",
-        "me",
-        "no",
-        "of",
-        "on",
-        "so",
-        "to",
-        "s",
-        "t",
-        "d",
-        "m",
-        "re",
-        "ve",
-        "ll",
-        "via",
-        "per",
-        "was",
-        "will",
-        "had",
-        "has",
-        "her",
-        "for",
-        "at",
-        "over",
-        "under",
-        "till",
-        "all",
-        "my",
-        "we",
-        "by",
-        "be",
-        "us",
-        "on",
-        "non",
-        "before",
-    ]
+_ONLY_ENGLISH = FUNCTION_WORDS - words(
+    "a an am as do he i in is me no of on so to s t d m re ve ll via per was will had has her for at over "
+    "under till all my we by be us on non before"
 )
 _MARGIN = 5.0  # In log-likelihood. A terse English note of rare words must not pass for foreign.
 
@@ -62,7 +19,7 @@ def is_english(text: str, in_vocabulary: Callable[[str], bool]) -> bool:
     """Names and identifiers belong to no language, so only the other words are asked."""
     if len(_OTHER_SCRIPT.findall(text)) > 0.2 * sum(map(str.isalpha, text)):
         return False
-    words = [
+    asked = [
         token[0].lower()
         for token in TOKEN.finditer(text)
         if token[0][0].isalpha()
@@ -70,14 +27,14 @@ def is_english(text: str, in_vocabulary: Callable[[str], bool]) -> bool:
         and (token[0].islower() or (opens_sentence(text, token.start()) and len(token[0]) < 4))
         and "=" not in (text[token.start() - 1], text[token.end() : token.end() + 1])
     ]
-    if not words or "n't" in text or sum(word in _ONLY_ENGLISH for word in words) >= max(1, len(words) / 10):
+    if not asked or "n't" in text or sum(word in _ONLY_ENGLISH for word in asked) >= max(1, len(asked) / 10):
         return True
     strange = [
-        word for word in words if word not in FUNCTION_WORDS and (len(word) < 4 or not in_vocabulary(word))
+        word for word in asked if word not in FUNCTION_WORDS and (len(word) < 4 or not in_vocabulary(word))
     ]
-    if len(strange) <= len(words) / 3:
+    if len(strange) <= len(asked) / 3:
         return True
     import py3langid
 
-    ranking = py3langid.rank(f" {' '.join(words)} ")
+    ranking = py3langid.rank(f" {' '.join(asked)} ")
     return bool(dict(ranking)["en"] > ranking[0][1] - _MARGIN)

@@ -65,15 +65,17 @@ class Quantity:
         return math.isclose(self.size, other.size, rel_tol=1e-12, abs_tol=0)
 
     def resembles(self, other: "Quantity") -> bool:
-        """Equal but for a missing unit, a share as a percentage, rounding between systems of units, or 1024 counted as a kilo."""
+        """Equal but for a missing unit, rounding between systems of units, or 1024 counted as a kilo."""
         if not self.unit or not other.unit:
             share = (self.unit or other.unit) == unit("%") and math.isclose(self.size, other.size)
             return share or self.amount == other.amount
         if self.unit.base != other.unit.base:
-            return False
+            short, long = sorted((self, other), key=lambda quantity: quantity.unit != unit("m"))
+            minutes = Quantity(short.amount, unit("min"))  # As in "30m".
+            return short.unit == unit("m") and minutes.equals(long)
         ratio = max(self.unit.scale, other.unit.scale) / min(self.unit.scale, other.unit.scale)
         if self.unit.base == "bit" and math.isclose(ratio, 1000):
-            coarse, fine = sorted(
+            fine, coarse = sorted(
                 (self, other), key=lambda quantity: (quantity.unit and quantity.unit.scale) or 0
             )
             return coarse.amount * 1024 == fine.amount
@@ -82,7 +84,7 @@ class Quantity:
 
 
 def read_quantity(number: re.Match[str]) -> tuple[Quantity, int]:
-    """The quantity that starts with a match of `NUMBER`, and where it ends. "1h 30m" is not one; "1 h 30 min" is."""
+    """The quantity that starts with a match of `NUMBER`, and where it ends. "1 h 30 min" is one."""
     quantity, end = _simple(number)
     gap = _NEXT_PART.match(number.string, end) if quantity.unit else None
     if gap and quantity.unit and (following := _NUMBER.match(number.string, gap.end())):

@@ -1,77 +1,18 @@
-"""Units of measure. pint knows thousands, and would read "12 units" as micronits: only everyday ones count."""
+"""Units of measure. pint would read "12 units" as micronits, so only everyday ones count."""
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
-_ROOTS = frozenset(
-    [
-        "second",
-        "minute",
-        "hour",
-        "day",
-        "week",
-        "fortnight",
-        "month",
-        "year",
-        "decade",
-        "century",
-        "meter",
-        "inch",
-        "foot",
-        "yard",
-        "mile",
-        "gram",
-        "pound",
-        "ounce",
-        "metric_ton",
-        "stone",
-        "liter",
-        "gallon",
-        "acre",
-        "hectare",
-        "byte",
-        "bit",
-        "watt",
-        "watt_hour",
-        "volt",
-        "ampere",
-        "ampere_hour",
-        "hertz",
-        "joule",
-        "calorie",
-        "pascal",
-        "bar",
-        "pound_force_per_square_inch",
-        "degree_Celsius",
-        "degree_Fahrenheit",
-        "percent",
-        "kilometer_per_hour",
-        "mile_per_hour",
-        "knot",
-    ]
+from accord.projections.text.english import words
+
+_ROOTS = words(
+    "second minute hour day week fortnight month year decade century meter inch foot yard mile gram pound "
+    "ounce metric_ton stone liter gallon acre hectare byte bit watt watt_hour volt ampere ampere_hour "
+    "hertz joule calorie pascal bar pound_force_per_square_inch degree_Celsius degree_Fahrenheit percent "
+    "kilometer_per_hour mile_per_hour knot"
 )
-_PREFIXES = frozenset(
-    [
-        "",
-        *[
-            "nano",
-            "micro",
-            "milli",
-            "centi",
-            "kilo",
-            "mega",
-            "giga",
-            "tera",
-            "peta",
-            "kibi",
-            "mebi",
-            "gibi",
-            "tebi",
-            "pebi",
-        ],
-    ]
-)
+_PREFIXES = words("nano micro milli centi kilo mega giga tera peta kibi mebi gibi tebi pebi") | {""}
 _SPELLINGS = {
     **{"wk": "week", "wks": "week", "mo": "month", "mos": "month", "msec": "ms", "per cent": "percent"},
     **{"micron": "um", "microns": "um", "basis points": "basis_point", "percentage points": "percent"},

@@ -1,0 +1,33 @@
+import pytest
+
+import accord
+from accord.consolidator.judge import Judge, Pair
+from accord.memory.observations import Observation
+from tests.helpers import START
+
+
+@pytest.fixture(autouse=True)
+def no_llm(monkeypatch):
+    for name in ("URL", "MODEL", "KEY", "BUDGET"):
+        monkeypatch.delenv(f"ACCORD_LLM_{name}", raising=False)
+
+
+@pytest.fixture
+def store(tmp_path):
+    """The judge does not touch the database, so one kind is enough."""
+    with accord.connect(tmp_path / "store.db") as store:
+        yield store
+
+
+def judged(first, second, *, agents=("one", "one"), judge=None):
+    notes = [
+        Observation(id=str(n), position=n, text=text, agent=agent, observed_at=START, recorded_at=START)
+        for n, (text, agent) in enumerate(zip((first, second), agents, strict=True), 1)
+    ]
+    (verdict,) = (judge or Judge()).compare([Pair(*notes, similarity=0.0)])
+    return verdict
+
+
+def decided(verdict):
+    """The relation, if the verdict is sure enough to act on."""
+    return verdict.relation if verdict.sure else None

@@ -1,0 +1,122 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from accord.consolidator.judge import Judge, head, models
+from tests.judge.conftest import decided, judged
+
+SAME = [
+    ("The VPN needs MFA.", "the VPN needs MFA"),
+    ("Nils walks 3 km to work.", "Nils walks 3,000 metres to work."),
+    ("The pool holds 100 connections.", "The pool has a capacity of one hundred connections."),
+    ("Finance approved the Orlov budget.", "The Orlov budget was approved by finance."),
+    ("The cert for mail-02 expires on 2027-03-14.", "mail-02's certificate expires March 14, 2027."),
+]
+CONFLICTS = [
+    ("Cache port is 6379", "Cache port is 6380"),
+    ("Ravi likes tea", "Ravi does not like tea"),
+    ("Plan is Free", "Plan is Pro"),
+    ("capacity is 100", "capacity is 200"),
+    ("Nils Aho lives in Oslo.", "Nils Aho lives in Lima."),
+    ("The trial lasts 6 weeks.", "The trial lasts 6 months."),
+    ("The CEO of Orlov is Ann Lee.", "Bo Ray is the CEO of Orlov."),
+]
+COMPATIBLE = [
+    ("db-01 is in Oslo", "db-02 is in Lima"),
+    ("Mali borders Niger", "Malik owns billing"),
+    ("Nils Aho speaks French.", "Nils Aho speaks German."),
+    ("checkout depends on Redis.", "checkout depends on Kafka."),
+    ("In staging the pool holds 10 connections.", "In production the pool holds 100 connections."),
+    ("Orlov's revenue in 2023 was $4M.", "Orlov's revenue in 2024 was $5M."),
+    ("We plan to raise the pool to 200 connections.", "The pool holds 100 connections."),
+    ("Is the pool size 200?", "The pool size is 100."),
+    ("Is the VPN down?", "Is the VPN up?"),
+    ("Marius Kolden was born in Bergen.", "Marit Kolden was born in Bergen."),
+    ("capacity: 100 connections, peak observed: 95", "capacity: 100 connections, connection timeout: 30s"),
+]
+
+
+@pytest.mark.parametrize(("first", "second"), SAME)
+def test_duplicates_are_the_same(first, second):
+    assert decided(judged(first, second)) == "same"
+
+
+@pytest.mark.parametrize(("first", "second"), CONFLICTS)
+def test_another_value_is_a_conflict_that_may_supersede(first, second):
+    verdict = judged(first, second)
+    assert (decided(verdict), verdict.first_span, verdict.second_span) == ("conflict", None, None)
+
+
+@pytest.mark.parametrize(("first", "second"), COMPATIBLE)
+def test_look_alikes_are_unrelated(first, second):
+    assert judged(first, second).relation == "unrelated"
+
+
+@pytest.mark.parametrize(
+    ("longer", "shorter"),
+    [
+        ("Nils lives in Oslo and keeps bees.", "Nils lives in Oslo."),
+        ("search-01 runs Elasticsearch 8.13.2.", "search-01 runs Elasticsearch 8."),
+        ("The loader is flaky. Clearing the task usually gets it through.", "the loader is flaky"),
+    ],
+)
+def test_detail_names_the_fuller_note_in_either_order(longer, shorter):
+    one, other = judged(longer, shorter), judged(shorter, longer)
+    assert (decided(one), one.fuller, decided(other), other.fuller) == ("detail", "first", "detail", "second")
+
+
+@settings(max_examples=25)
+@given(
+    st.sampled_from(["Set the limit to {}.", "Build {} passed", "Ask Ann about db-{}.", "It weighs {} kg"]),
+    st.lists(st.integers(0, 10**9), min_size=2, max_size=2, unique=True),
+)
+def test_notes_with_different_numbers_are_never_joined(frame, numbers):
+    assert decided(judged(*map(frame.format, numbers))) not in ("same", "detail")
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Der Server eichel-03 steht in Bremen.", "Der Server eichel-03 steht in Leipzig."),
+        ("El puerto de la caché es 6379.", "El puerto de la caché es 6380."),
+        ("Le serveur est en panne.", "Le serveur est tombé en panne."),
+        ("服务的副本数是 3。", "服务的副本数是 8。"),
+        ("Сервер находится в Осло.", "Сервер находится в Лиме."),
+    ],
+)
+def test_other_languages_are_never_merged_or_superseded(first, second):
+    assert decided(judged(first, second)) in (None, "unrelated")
+    assert decided(judged(first, first + " ")) == "same"
+
+
+@pytest.mark.parametrize("second", ["I live in Lima.", "I live in Oslo.", "My home is in Oslo."])
+def test_two_agents_who_say_i_speak_of_two_people(second):
+    assert decided(judged("I live in Oslo.", second, agents=("ann", "bo"))) == "unrelated"
+
+
+def test_one_agent_who_says_i_can_contradict_itself():
+    assert decided(judged("I live in Oslo.", "I live in Lima.")) == "conflict"
+
+
+def test_turns_of_dialogue_never_supersede():
+    assert decided(judged("Ann: I live in Oslo.", "Bo: I live in Lima.")) == "unrelated"
+    verdict = judged("Ann: I live in Oslo.", "Ann: I live in Lima.")
+    assert (verdict.relation, verdict.sure) == ("conflict", False)
+
+
+@pytest.mark.parametrize(
+    ("frame", "relation"), [("The queue depth is {}.", "conflict"), ("Order A-{} was shipped.", "unrelated")]
+)
+def test_a_stream_of_notes_that_differ_in_digits_runs_the_models_once(frame, relation, monkeypatch):
+    judge = Judge()
+    judged(frame.format(10), frame.format(11), judge=judge)
+    monkeypatch.delattr(models, "infer")
+    monkeypatch.delattr("accord.consolidator.judge.notes.read_tokens")
+    verdicts = [judged(frame.format(n), frame.format(n + 1), judge=judge) for n in range(12, 1400, 17)]
+    assert {decided(verdict) for verdict in verdicts} == {relation}
+
+
+def test_the_heads_were_fitted_for_the_models_in_use():
+    with np.load(head.WEIGHTS) as arrays:
+        assert arrays["models"].tolist() == [models.WORDS_MODEL, models.NLI_MODEL]
