@@ -48,7 +48,7 @@ class Schedule:
 
     def _tell(self, report: Report) -> None:
         if report.observations:
-            logger.info(report)
+            logger.info("%s", report)
         self._warn(report.error)
 
     def _warn(self, error: str | None) -> None:

@@ -1,5 +1,3 @@
-import os
-
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -7,6 +5,7 @@ import accord
 from accord.memory.database import Database
 from accord.memory.log import Log
 from tests.fakes import HashEncoder, SlotJudge
+from tests.helpers import require
 from tests.postgres import Postgres, find_programs
 
 settings.register_profile(
@@ -17,11 +16,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def postgres():
-    if find_programs() is None:
-        message = "PostgreSQL is not installed, so that half of the storage tests was skipped"
-        if os.environ.get("ACCORD_TEST_NO_SKIPS"):
-            pytest.fail(message)
-        pytest.skip(message)
+    require(find_programs(), "PostgreSQL is not installed, so that half of the storage tests was skipped")
     with Postgres() as server:
         yield server
 

@@ -1,7 +1,10 @@
+import os
 import subprocess
 import sys
 import time
 from datetime import UTC, datetime, timedelta
+
+import pytest
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
@@ -35,3 +38,9 @@ def eventually(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def require(found, message):
+    """Skip a test whose program is missing, unless this run allows no skips."""
+    if not found:
+        (pytest.fail if os.environ.get("ACCORD_TEST_NO_SKIPS") else pytest.skip)(message)

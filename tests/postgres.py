@@ -31,9 +31,9 @@ class Postgres:
         self._folder = Path(tempfile.mkdtemp(prefix="accord-postgres-"))
         self._names = itertools.count()
         # The server refuses to run as root.
-        self._user = "nobody" if os.geteuid() == 0 else None
-        if self._user:
-            shutil.chown(self._folder, self._user)
+        self.user = "nobody" if os.geteuid() == 0 else None
+        if self.user:
+            shutil.chown(self._folder, self.user)
 
     def __enter__(self):
         self._run("initdb", "-D", "data", "-U", "accord", "-A", "trust", "-E", "UTF8", "--no-sync")
@@ -66,4 +66,4 @@ class Postgres:
 
     def _run(self, program, *arguments):
         command = [self.programs / program, *arguments]
-        subprocess.run(command, cwd=self._folder, user=self._user, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(command, cwd=self._folder, user=self.user, check=True, stdout=subprocess.DEVNULL)

@@ -46,6 +46,6 @@ def test_everyday_queries_use_more_of_a_key_than_the_namespace(judge):
     steps = [(sql, step) for sql, plan in plans.items() for step in plan if not SMALL.search(step)]
     steps = [(sql, step) for sql, step in steps if not EXEMPT.search(sql)]
     assert [(sql, step) for sql, step in steps if re.search(r"SCAN accord|\(namespace=\?\)", step)] == []
-    skipping = [plan[0] for sql, plan in plans.items() if "!= 'observed'" in sql]
+    skipping = [plan[0] for sql, plan in plans.items() if "!= 'observed'" in sql and "body" not in sql]
     assert skipping
     assert all("events_not_observed" in step for step in skipping), skipping

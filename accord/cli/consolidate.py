@@ -1,18 +1,23 @@
 import logging
 import signal
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Annotated
 
 from typer import Option, Typer
 
 from accord.cli.options import AsJson, Db, Namespace, existing
 from accord.cli.output import complain, print_json, say
-from accord.consolidator.report import Report
-from accord.memory.errors import ModelError
+from accord.cli.token import own_database
+from accord.memory.errors import InvalidInput, ModelError
+from accord.memory.inputs import Duration, Input, checked
 from accord.store import connect
 
 verbs = Typer()
+
+
+class _Options(Input):
+    every: Duration
 
 
 @verbs.command()
@@ -20,6 +25,12 @@ def consolidate(
     every: Annotated[
         str | None, Option(metavar="DURATION", help="Keep running, with a pass this often: 30s, 5m, 1h.")
     ] = None,
+    all_namespaces: Annotated[
+        bool,
+        Option(
+            "--all-namespaces", help="With --every: whichever have work, shared with other such processes."
+        ),
+    ] = False,
     db: Db = None,
     namespace: Namespace = "default",
     as_json: AsJson = False,
@@ -28,8 +39,10 @@ def consolidate(
     # A service manager's stop is a Ctrl-C too, so that the lease is handed back.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if every is not None:
-        _keep_consolidating(db, namespace, every, as_json)
+        _keep_consolidating(db, None if all_namespaces else namespace, every, as_json)
         return
+    if all_namespaces:
+        raise InvalidInput("--all-namespaces is for a schedule; add --every 30s")
     with existing(db, namespace) as store:
         report = store.consolidate()
     (print_json if as_json else say)(report)
@@ -37,13 +50,22 @@ def consolidate(
         raise ModelError(report.error)
 
 
-def _keep_consolidating(db: str | None, namespace: str, every: str, as_json: bool) -> None:
+def _keep_consolidating(db: str | None, namespace: str | None, every: str, as_json: bool) -> None:
     logger = logging.getLogger("accord")
     logger.setLevel(logging.INFO)
     logger.addHandler(_Printer(as_json))
-    with connect(db, namespace=namespace, consolidate_every=every) as store, suppress(KeyboardInterrupt):
+    interval = checked(_Options, {"every": every}).every
+    with ExitStack() as stack, suppress(KeyboardInterrupt):
+        if namespace is None:
+            from accord.namespaces import Namespaces
+            from accord.rota import Rota
+
+            database = stack.enter_context(own_database(db, create=True))
+            stack.callback(Rota(Namespaces(database), interval).stop)
+        else:
+            stack.enter_context(connect(db, namespace=namespace, consolidate_every=interval))
         if not as_json:
-            say(f"Consolidating {store.status().database} every {every}. Press Ctrl-C to stop.")
+            say(f"Consolidating every {every}. Press Ctrl-C to stop.")
         threading.Event().wait()
 
 
@@ -53,9 +75,9 @@ class _Printer(logging.Handler):
         self._as_json = as_json
 
     def emit(self, record: logging.LogRecord) -> None:
-        if not isinstance(record.msg, Report):
+        if record.levelno > logging.INFO:
             complain(record.getMessage())
-        elif self._as_json:
-            print_json(record.msg, indent=None)
+        elif self._as_json and isinstance(record.args, tuple):
+            print_json(record.args[-1], indent=None)
         else:
-            say(record.msg)
+            say(record.getMessage())
