@@ -16,7 +16,7 @@ PARTS = {
 parser = argparse.ArgumentParser(prog="scripts/bench")
 parser.add_argument("benchmark", choices=PARTS)
 parser.add_argument("parts", nargs="*", help=f"by default all of them: {PARTS}")
-parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="see docs/benchmarks.md")
+parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="see docs/development.md")
 arguments = parser.parse_args()
 
 known = PARTS[arguments.benchmark]
