@@ -10,8 +10,8 @@ from accord.memory.ids import names_memory
 from accord.memory.inputs import Input, Name, checked
 from accord.memory.observations import Observation
 from accord.projections.belief.beliefs import UNPLACED, Beliefs
+from accord.projections.belief.episode import Episode
 from accord.projections.belief.memories import Memory
-from accord.projections.belief.timeline import Episode
 from accord.projections.reader import Reader
 from accord.projections.text import normalise
 

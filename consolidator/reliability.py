@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from accord.memory.ratings import Rating
-from accord.projections.belief.timeline import Episode, Timeline
+from accord.projections.belief.episode import Episode
+from accord.projections.belief.timeline import Timeline
 from accord.projections.belief.trust import ALTERNATIVES, CEILING, PRIOR, odds_of, strength_of
 
 PRIOR_REPORTS = 5

@@ -8,8 +8,8 @@ from itertools import islice
 
 from accord.memory.observations import Observation
 from accord.projections.belief.beliefs import UNPLACED, Beliefs
+from accord.projections.belief.episode import Episode
 from accord.projections.belief.memories import Memory
-from accord.projections.belief.timeline import Episode
 from accord.projections.queries import Query
 from accord.projections.record_notes import memory_of
 from accord.projections.repeats import Repeats, wording

@@ -9,10 +9,11 @@ from accord.memory.ids import memory_id
 from accord.memory.observations import Observation
 from accord.memory.times import now
 from accord.projections.belief.confidence import Odds
+from accord.projections.belief.episode import Episode
 from accord.projections.belief.evidence import Report
 from accord.projections.belief.ledger import Ledger
 from accord.projections.belief.memories import Memory, Rival
-from accord.projections.belief.timeline import Episode, Timeline
+from accord.projections.belief.timeline import Timeline
 
 UNPLACED = 0
 

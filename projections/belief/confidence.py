@@ -4,7 +4,7 @@ import math
 from datetime import datetime
 from itertools import accumulate, pairwise
 
-from accord.projections.belief.timeline import Episode
+from accord.projections.belief.episode import Episode
 from accord.projections.belief.trust import ALTERNATIVES, Trust, odds_of
 
 # Later news is held at least this many times as likely as the memory that it overtakes.

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from accord.projections.belief.beliefs import Beliefs
+from accord.projections.belief.episode import Episode
 from accord.projections.belief.memories import Memory
-from accord.projections.belief.timeline import Episode, Timeline
+from accord.projections.belief.timeline import Timeline
 
 
 @dataclass(frozen=True)

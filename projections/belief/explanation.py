@@ -9,8 +9,8 @@ from accord.memory.decisions import Consolidated, Regrouped, Resolved, Retracted
 from accord.memory.events import Event
 from accord.memory.observations import Observation
 from accord.projections.belief.beliefs import UNPLACED, Beliefs
+from accord.projections.belief.episode import Episode
 from accord.projections.belief.memories import Memory
-from accord.projections.belief.timeline import Episode
 
 NEIGHBOURS_SHOWN = 10
 

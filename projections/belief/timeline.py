@@ -3,56 +3,14 @@
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from accord.memory.observations import Observation
+from accord.projections.belief.episode import Episode, Voice
 from accord.projections.belief.evidence import Evidence, Report
 from accord.projections.belief.trust import POOR, Trust
 from accord.projections.belief.view import Link
-
-
-class Voice(NamedTuple):
-    """An agent's support for a memory. It counts once, by its latest report."""
-
-    since: datetime
-    latest: Observation
-
-
-@dataclass(eq=False, slots=True, repr=False)
-class Episode:
-    """A statement over one interval: the substance of a memory."""
-
-    statement: int
-    valid_from: datetime
-    valid_to: datetime | None = None
-    ending: Literal["superseded", "expired", "retracted"] | None = None
-    members: list[Observation] = field(default_factory=list)
-    voices: dict[str, Voice] = field(default_factory=dict)
-    sources: set[str] = field(default_factory=set)
-    """Every agent that has supported it, also those who have moved on."""
-    disputes: list["Episode"] = field(default_factory=list)
-    """The standing memories that it conflicts with."""
-    replaced: list["Episode"] = field(default_factory=list)
-    successor: "Episode | None" = None
-    outdated: list[tuple[Link, "Episode"]] = field(default_factory=list)
-    """Parts of a note with several facts, and what replaced each."""
-
-    @property
-    def word(self) -> list[Observation]:
-        """The reports that it rests on now."""
-        return [voice.latest for voice in self.voices.values()] or self.members[:1]
-
-    @property
-    def last_seen(self) -> datetime:
-        return max(seen.observed_at for seen in self.word)
-
-    @property
-    def expires_at(self) -> datetime | None:
-        """It lasts for as long as anyone vouches for it."""
-        ends = [seen.expires_at for seen in self.word]
-        return None if None in ends else max(self.valid_from, *filter(None, ends))
 
 
 class Timeline:
