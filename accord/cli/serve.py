@@ -10,6 +10,7 @@ from typer import Option, Typer
 from accord.cli.options import Agent, Db, Namespace
 from accord.cli.output import plain, say
 from accord.cli.token import OwnDb, own_database
+from accord.imports import importing
 from accord.memory.engines import locate
 from accord.memory.inputs import Duration, Input, Name, checked
 from accord.memory.progress import listening
@@ -42,7 +43,8 @@ def serve(
     ] = None,
 ) -> None:
     """Serve HTTP, MCP and the web page, and keep every namespace consolidated."""
-    from accord.http.server import Server
+    with importing():
+        from accord.http.server import Server
 
     interval = _prepare(every)
     first = checked(
@@ -60,12 +62,13 @@ def serve(
 @verbs.command()
 def mcp(agent: Agent, every: Every = "2s", db: Db = None, namespace: Namespace = "default") -> None:
     """Serve the memory's tools to one MCP client on standard input and output, and keep it consolidated."""
-    import anyio
+    with importing():
+        import anyio
 
-    from accord.mcp.server import serve_stdio
-    from accord.mcp.tools import Caller
-    from accord.namespaces import Namespaces
-    from accord.rota import Rota
+        from accord.mcp.server import serve_stdio
+        from accord.mcp.tools import Caller
+        from accord.namespaces import Namespaces
+        from accord.rota import Rota
 
     checked(_Options, {"agent": agent})
     interval = _prepare(every)
