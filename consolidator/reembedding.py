@@ -24,8 +24,8 @@ def reembed(log: Log, encoder: Encoder) -> Reembedded:
     vectors, count = Vectors(log, encoder.name), 0
     encoder.encode(["A model that does not load must change nothing."])
     with log.database.read() as connection:
-        previous, _ = model_in_use(log, connection)
-    while (done := _change_over(log, vectors)) is not None:
+        (previous, _), head = model_in_use(log, connection), log.head(connection)
+    while (done := _change_over(log, vectors, head)) is not None:
         for batch, through in batches(log, done, "Re-embedding"):
             faults: dict[int, Exception] = {}
             embeddings = embed(encoder, batch, faults)
@@ -42,15 +42,15 @@ def reembed(log: Log, encoder: Encoder) -> Reembedded:
     return Reembedded(encoder.name, previous, count)
 
 
-def _change_over(log: Log, vectors: Vectors) -> int | None:
-    """Put the draft to use if it has caught up. If not, return how far it goes."""
+def _change_over(log: Log, vectors: Vectors, head: int) -> int | None:
+    """Put the draft to use if it reaches `head` and as far as the old vectors. If not, return its end."""
     with log.database.write() as connection:
         log.lock(connection)
         name, needed = model_in_use(log, connection)
         if name == vectors.model:
             return None
         drafted = vectors.draft(connection)
-        if drafted < needed:
+        if drafted < max(needed, head):
             return drafted
         vectors.put_to_use(connection, drafted)
         return None

@@ -4,6 +4,7 @@ from sqlalchemy import func, select
 
 import accord
 from accord.cli import run
+from accord.consolidator.reembedding import Reembedded
 from accord.projections.tables import vectors
 from tests.fakes import HashEncoder
 from tests.helpers import texts
@@ -110,3 +111,9 @@ def test_a_recall_caught_by_the_change_starts_again(filled, models):
 
     models["old"].encode_query = change_over
     assert texts(filled.recall("hound")) == ["dog"]
+
+
+def test_notes_that_no_pass_has_reached_are_embedded_too(log, models, store):
+    store.observe("dog", agent="a")
+    assert store.reembed("new") == Reembedded("new", None, 1)
+    assert stored(log) == {"new": 1}
