@@ -10,6 +10,11 @@ from accord.wire.problems import MEDIA_TYPE
 Schema = dict[str, Any]
 
 _TEXT = {"type": "string"}
+_HEADERS = {
+    "If-Match": '^"[0-9]+"$',
+    "If-None-Match": '^([*]|"[0-9]+")$',
+    "Idempotency-Key": "^[!-~]{1,256}$",
+}
 _PROBLEM = {
     "type": "object",
     "description": "RFC 9457. `error` names the class. A conflict adds `version`, `changed` and more.",
@@ -46,7 +51,8 @@ def describe(
     in_path = re.findall(r"{(\w+)}", path)
     parameters = [_parameter(name, "path", fields.pop(name, _TEXT), True) for name in in_path]
     parameters += [
-        _parameter(name, "header", _TEXT) for name in (*headers, *["Idempotency-Key"] * ("key" in fields))
+        _parameter(name, "header", _TEXT | {"pattern": _HEADERS[name]})
+        for name in (*headers, *["Idempotency-Key"] * ("key" in fields))
     ]
     described: Schema = {"security": [{"token": []}], "parameters": parameters}
     if verb in ("GET", "DELETE"):
