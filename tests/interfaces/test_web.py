@@ -1,12 +1,11 @@
 """In a real browser."""
 
-import os
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.helpers import texts
+from tests.helpers import require, texts
 
 expect.set_options(timeout=60_000)
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
@@ -14,9 +13,7 @@ MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
 
 @pytest.fixture(scope="module")
 def browser():
-    if (chromium := shutil.which("chromium")) is None:
-        message = "chromium is not on PATH, so the web page was not tested"
-        (pytest.fail if os.environ.get("ACCORD_TEST_NO_SKIPS") else pytest.skip)(message)
+    require(chromium := shutil.which("chromium"), "chromium is not on PATH, so the web page was not tested")
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
         yield browser
 
