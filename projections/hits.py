@@ -80,7 +80,11 @@ class Hits:
         beliefs = self._beliefs
         seen = beliefs.evidence.observations.get(position)
         episode = beliefs.episode(position)
-        if seen is None or episode is None or (position in beliefs.evidence.retracted and not episode.ending):
+        if (
+            seen is None
+            or episode is None
+            or (position in beliefs.evidence.retracted and episode.ending != "retracted")
+        ):
             return
         if beliefs.status(episode) == "pending":
             self._take_pending(seen, score)
