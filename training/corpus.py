@@ -6,7 +6,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -26,12 +25,10 @@ _LEAST_SIMILAR, _TOO_SIMILAR = 0.4, 0.9
 def corpus(data: Path) -> list[LabelledPair]:
     """`heldout.jsonl` is no part of it."""
     written = [pair for file in sorted(FOLDER.glob("fit-*.jsonl")) for pair in labelled_pairs(file)]
-    groups = [written, list(relation_pairs(data, rounds=7)), list(setting_pairs(data, rounds=6))]
+    relations = list(relation_pairs(data, rounds=7))
     swaps = [_paws(pair, number) for number, pair in enumerate(paws(data, fitted=True))]
-    pairs = [*chain(*groups), *_lengthened(written), *swaps, *_negations(data)]
-    # Terse notes are all near one another, and their near misses would swamp the rest.
-    near = [list(near_misses(group))[::step] for group, step in zip(groups, (1, 1, 3), strict=True)]
-    return [*pairs, *chain(*near)]
+    made = [*relations, *setting_pairs(data, rounds=6), *_lengthened(written)]
+    return [*written, *made, *swaps, *_negations(data), *near_misses(written), *near_misses(relations)]
 
 
 def _lengthened(pairs: list[LabelledPair]) -> Iterator[LabelledPair]:
@@ -75,8 +72,7 @@ def _echo(row: LabelledPair, other_row: LabelledPair, text: str, other: str) -> 
     """Whether two rows may have one subject by chance, and so truly agree or conflict."""
     if row.domain == other_row.domain and row.domain.startswith("relation"):
         return not {*entities(text)}.isdisjoint(entities(other))
-    one_setting = row.domain == other_row.domain and row.domain.startswith("setting")
-    return one_setting or all("user" in note.lower() for note in (text, other))
+    return all("user" in note.lower() for note in (text, other))
 
 
 def near_misses(pairs: list[LabelledPair]) -> Iterator[LabelledPair]:

@@ -13,8 +13,8 @@ from accord.consolidator.judge.head import Head
 from accord.projections.models.network import Floats
 
 NETWORKS, RANK, HIDDEN = 3, 12, 80
-EPOCHS, BATCH, RATE, DECAY = 12, 256, 5e-3, 0.1
-DROPOUT = 0.3
+EPOCHS, BATCH, RATE, DECAY = 10, 256, 5e-3, 0.2
+DROPOUT = 0.5
 
 
 @dataclass(frozen=True)

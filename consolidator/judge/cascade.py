@@ -1,6 +1,5 @@
 """Two short texts to a verdict, through the cheapest stage that is sure enough."""
 
-import re
 from collections import OrderedDict
 from dataclasses import replace
 
@@ -16,9 +15,9 @@ from accord.projections.text.voice import is_question
 
 # A wrong merge or a wrong supersession loses a fact, so each needs far more than even odds.
 MERGE, SUPERSEDE, LINK = 0.8, 0.85, 0.85
-DISPUTE = 0.5
+DISPUTE = 0.45
 # What lets an early stage spare the later ones.
-SCREEN_UNRELATED, ONE_WAY = 0.975, 0.97
+SCREEN_UNRELATED, ONE_WAY = 0.98, 0.95
 _REMEMBERED = 4096
 
 
@@ -38,7 +37,7 @@ class Cascade:
         return _capped(_decide(one, other, *self._weigh(one, other)), one.note, other.note)
 
     def _weigh(self, one: Side, other: Side) -> tuple[Odds, str]:
-        """Notes that differ only in digits relate as the last such pair did, so a stream of them is cheap."""
+        """Notes that differ only in figures relate as the last such pair did, so a stream of them is cheap."""
         frame = _frame(one, other)
         if frame is None:
             return _weigh(one, other)
@@ -65,15 +64,18 @@ def _weigh(one: Side, other: Side) -> tuple[Odds, str]:
 
 
 def _frame(one: Side, other: Side) -> tuple[str, ...] | None:
-    """What two notes in the very same words share, and which of their values differ."""
-    frames = [re.sub(r"\d+", "0", side.note.text) for side in (one, other)]
-    shapes = [
-        " ".join(f"{value.kind}:{value in side.own_values}" for value in side.note.values)
-        for side in (one, other)
-    ]
-    if frames[0] != frames[1] or shapes[0] != shapes[1] or not one.own_values:
-        return None
-    return frames[0], shapes[0]
+    """For notes in the very same words around their figures: those words, and which figures differ."""
+    wording, figures = _parted(one)
+    other_wording, other_figures = _parted(other)
+    return (*wording, *figures, *other_figures) if one.own_values and wording == other_wording else None
+
+
+def _parted(side: Side) -> tuple[list[str], list[str]]:
+    text = side.note.text
+    figures = [value for value in side.note.values if any(map(str.isdigit, value.text))]
+    edges = [0, *(edge for value in figures for edge in (value.start, value.end)), len(text)]
+    shapes = [f"{v.kind} {v.quantity and v.quantity.unit} {v in side.own_values}" for v in figures]
+    return [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)], shapes
 
 
 def _decide(one: Side, other: Side, chances: Odds, stage: str) -> Verdict:

@@ -59,7 +59,7 @@ def _items(side: Side) -> list[tuple[str, Span]]:
     note = side.note
     items: list[tuple[str, Span]] = []
     for word in (note.words[place] for place in side.own_names):
-        if any(value.start <= word.start < value.end for value in note.values):
+        if word.opening or any(value.start <= word.start < value.end for value in note.values):
             continue
         between = note.text[items[-1][1][1] : word.start].split() if items else ["and"]
         joined = not any(gap in FUNCTION_WORDS and gap not in ("of", "the") for gap in between)

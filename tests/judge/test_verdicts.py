@@ -108,7 +108,7 @@ def test_turns_of_dialogue_never_supersede():
 @pytest.mark.parametrize(
     ("frame", "relation"), [("The queue depth is {}.", "conflict"), ("Order A-{} was shipped.", "unrelated")]
 )
-def test_a_stream_of_notes_that_differ_in_digits_runs_the_models_once(frame, relation, monkeypatch):
+def test_a_stream_of_notes_that_differ_in_figures_runs_the_models_once(frame, relation, monkeypatch):
     judge = Judge()
     judged(frame.format(10), frame.format(11), judge=judge)
     monkeypatch.delattr(models, "infer")
