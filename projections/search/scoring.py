@@ -103,11 +103,11 @@ class Scorer:
         return share
 
     def meaning(self, vector: Floats, rows: Rows) -> Scores:
-        """Cosines, moved so that unrelated texts score 0 whatever the model."""
+        """Cosines, moved so that unrelated texts score 0 whatever the model; NaN where there is none."""
+        if "meaning" not in self.signals:
+            return np.full(len(rows), np.nan)
         unrelated = self.question.unrelated
-        return (
-            (self.vectors.cosines(vector, rows) - unrelated) / (1 - unrelated) * ("meaning" in self.signals)
-        )
+        return (self.vectors.cosines(vector, rows) - unrelated) / (1 - unrelated)
 
     def named(self, rows: Rows | slice) -> Mask | None:
         """Which rows are by the agents and from the times that the question names, if it names any."""
