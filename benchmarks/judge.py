@@ -44,11 +44,17 @@ class Outcome:
 
 
 def run(data: Path) -> None:
+    warm_up()
     notes(datasets.labelled_pairs(HELD_OUT))
     webnlg(data)
     paws(data)
     factconsolidation(data)
     locomo(data)
+
+
+def warm_up() -> None:
+    """Load the models and the libraries, as the plain embedding is given time to."""
+    paired([LabelledPair("The door was shut for 5 hours.", "The door was closed for 5 hours.", "same")])
 
 
 def consolidated(store: accord.Store, rows: list[dict[str, Any]]) -> Outcome:

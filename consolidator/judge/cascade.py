@@ -8,7 +8,6 @@ import numpy as np
 from accord.consolidator.judge import features, models
 from accord.consolidator.judge.contrast import Side, aligned, leads, sides
 from accord.consolidator.judge.head import Odds, head, odds
-from accord.consolidator.judge.notes import Note
 from accord.memory.verdicts import Verdict
 from accord.projections.text import normalise
 from accord.projections.text.voice import is_question
@@ -33,11 +32,11 @@ class Cascade:
             return _mirrored(self.verdict(second, first))
         one, other = sides(*aligned(first, second))
         if normalise(one.note.text) == normalise(other.note.text):
-            return _capped(Verdict("same", 1.0, "values"), one.note, other.note)
-        return _capped(_decide(one, other, *self._weigh(one, other)), one.note, other.note)
+            return _capped(Verdict("same", 1.0, "values"), one, other)
+        return _capped(_decide(one, other, *self._weigh(one, other)), one, other)
 
     def _weigh(self, one: Side, other: Side) -> tuple[Odds, str]:
-        """Notes that differ only in figures relate as the last such pair did, so a stream of them is cheap."""
+        """Notes that differ only in figures relate as the last such pair did, so a stream is cheap."""
         frame = _frame(one, other)
         if frame is None:
             return _weigh(one, other)
@@ -95,11 +94,11 @@ def _decide(one: Side, other: Side, chances: Odds, stage: str) -> Verdict:
     return Verdict("unrelated", chances.unrelated, stage, sure=sure)
 
 
-def _capped(verdict: Verdict, one: Note, other: Note) -> Verdict:
+def _capped(verdict: Verdict, one: Side, other: Side) -> Verdict:
     """The models know only English, and a question asserts nothing."""
     if verdict.relation == "unrelated":
         return verdict
-    asking = [is_question(note.text) for note in (one, other)]
+    asking = [is_question(side.note.text) for side in (one, other)]
     if any(asking) and not (all(asking) and verdict.relation == "same"):
         return Verdict("unrelated", 1.0, "voice")
     return verdict if one.english and other.english else replace(verdict, sure=False)

@@ -46,6 +46,13 @@ class Side:
         return [value for value in self.note.values if any(map(value.refines, vague))]
 
     @property
+    def english(self) -> bool:
+        """A note too terse to tell passes if it has at most one word that an English note lacks."""
+        if self.note.english:
+            return True
+        return self.other.english and self.note.text.isascii() and len(self.own_words) <= 1
+
+    @property
     def holds_more(self) -> bool:
         """Whether something would be lost if the other note stood for this one, whatever the models say."""
         if self.sharper_values or any(_EXACT.search(value.text) for value in self.own_values):

@@ -56,7 +56,7 @@ class Referee:
         if relation == "unrelated":
             return Verdict(relation, _TRUST, "llm")
         one, other = sides(read(first), read(second))
-        english = one.note.english and other.note.english
+        english = one.english and other.english
         if relation == "conflict":
             sure = english and doubt.relation == "conflict"
             return marked(Verdict(relation, _TRUST, "llm", sure=sure), first, second)

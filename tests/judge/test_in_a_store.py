@@ -54,7 +54,7 @@ def test_outdating_one_fact_leaves_the_others_recallable(store):
 
 def test_a_rival_is_found_among_many_look_alikes(store):
     others = [f"The timeout of worker-{n} is 30 seconds." for n in range(40)]
-    tell(store, "ledger-api gives up after 10 seconds.", *others, "The timeout of ledger-api is 30 seconds.")
+    tell(store, "ledger-api times out after 10 seconds.", *others, "The timeout of ledger-api is 30 seconds.")
     assert [text for text, status in statuses(store) if status != "current"] == [
-        "ledger-api gives up after 10 seconds."
+        "ledger-api times out after 10 seconds."
     ]

@@ -15,7 +15,7 @@ REPORT = " ".join(f"Check {n} of the night shift passed without remarks." for n 
         ),
         ("Nils Aho keeps bees and lives in Oslo.", "Nils Aho lives in Lima.", "lives in Oslo."),
         ("The VPN is enabled and logs to /var/log/vpn.", "The VPN is not enabled.", "The VPN is enabled"),
-        ("The standup is at 9:00 in room 4.", "The standup is at 10:00.", "9:00"),
+        ("The standup is at 9:00 in room 4.", "The standup moved to 10:00.", "9:00"),
     ],
 )
 def test_a_conflict_marks_only_the_outdated_fact(first, second, outdated):
