@@ -9,6 +9,8 @@ from accord.consolidator.judge.referee import Referee
 from accord.memory.observations import Observation
 from accord.memory.verdicts import Verdict
 from accord.projections.chat import Chat
+from accord.projections.text import normalise
+from accord.projections.text.sentences import sentences
 from accord.projections.text.voice import is_personal, speaker
 
 VERSION = "1"
@@ -46,6 +48,8 @@ class Judge:
         personal = [is_personal(seen.text) for seen in (first, second)]
         if not one_mouth and (all(personal) or all(speakers)):
             return Verdict("unrelated", 1.0, "voice")
+        if any(speakers) and _chatter(first.text, second.text):
+            return Verdict("unrelated", 1.0, "voice")
         verdict = passages.compare(self._cascade, first.text, second.text)
         if self._referee and not verdict.sure:
             verdict = self._referee.settle(verdict, first.text, second.text)
@@ -54,3 +58,8 @@ class Judge:
         if talk or (verdict.relation != "unrelated" and any(personal) and not one_mouth):
             return replace(verdict, sure=False)
         return verdict
+
+
+def _chatter(first: str, second: str) -> bool:
+    """Turns of several sentences share their pleasantries, in which the models see agreement and dispute."""
+    return any(len(sentences(text)) > 1 for text in (first, second)) and normalise(first) != normalise(second)

@@ -99,6 +99,12 @@ def test_one_agent_who_says_i_can_contradict_itself():
     assert decided(judged("I live in Oslo.", "I live in Lima.")) == "conflict"
 
 
+def test_small_talk_is_neither_merged_nor_disputed():
+    turns = "Ann: Sure thing, Bo! Keep going, you can do it!", "Ann: No doubt, Bo. You can do it, keep it up!"
+    assert decided(judged(*turns)) == "unrelated"
+    assert decided(judged(turns[0], turns[0])) == "same"
+
+
 def test_turns_of_dialogue_never_supersede():
     assert decided(judged("Ann: I live in Oslo.", "Bo: I live in Lima.")) == "unrelated"
     verdict = judged("Ann: I live in Oslo.", "Ann: I live in Lima.")
