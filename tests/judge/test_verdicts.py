@@ -126,3 +126,23 @@ def test_a_stream_of_notes_that_differ_in_figures_runs_the_models_once(frame, re
 def test_the_heads_were_fitted_for_the_models_in_use():
     with np.load(head.WEIGHTS) as arrays:
         assert arrays["models"].tolist() == [models.WORDS_MODEL, models.NLI_MODEL]
+
+
+ODD = st.one_of(
+    st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), min_size=1, max_size=20),
+    st.lists(st.sampled_from([*"?.,:5🙂-İß\u200b\n", " ", "[SEP]", "not ", "Ann ", "5 km"]), min_size=1).map(
+        "".join
+    ),
+).filter(str.strip)
+
+
+@settings(max_examples=60)
+@given(ODD, ODD)
+def test_any_text_gets_a_verdict_whichever_comes_first(first, second):
+    one, other = judged(first, second), judged(second, first)
+    assert 0 <= one.probability <= 1
+    assert (one.relation, one.probability, one.first_span) == (
+        other.relation,
+        other.probability,
+        other.second_span,
+    )
