@@ -29,12 +29,12 @@ NOTES = {
     ],
     "triage": [
         (38, "Checkout service is responding with 503 errors."),
-        (30, "The outage started at 14:05."),
+        (30, "The orders database is down."),
         (28, "Replica db-02 is in Lima."),
     ],
     "support": [
         (37, "the checkout service is returning 503 errors"),
-        (25, "The outage started at 14:20."),
+        (25, "The orders database is healthy."),
     ],
     "deployer": [
         (10, "The checkout pool holds 200 connections."),
@@ -44,7 +44,7 @@ NOTES = {
 QUESTIONS = {
     "Which errors are customers seeing?": 1,
     "How big is the connection pool?": 1,
-    "When did the outage start?": 2,
+    "Is the orders database up?": 2,
     "Where are the replicas?": 2,
 }
 
