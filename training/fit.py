@@ -10,7 +10,6 @@ from scipy.linalg import block_diag
 from scipy.special import softmax
 
 from accord.consolidator.judge import features, models
-from accord.consolidator.judge.cascade import SCREEN_UNRELATED
 from accord.consolidator.judge.contrast import Side, aligned, sides
 from accord.consolidator.judge.head import WEIGHTS, Head, Odds
 from accord.projections.models.network import Floats
@@ -19,6 +18,7 @@ from training.corpus import corpus
 from training.learn import Examples, components, learn, temperature
 
 FOLDS = 3
+_PLAINLY_UNRELATED = 0.98
 _MEANING_COMPONENTS = (96, 48, 48, 16)
 _STATE_COMPONENTS = 48
 _OUTCOMES = {
@@ -46,8 +46,8 @@ def fit(data: Path) -> dict[str, Head]:
     examples = replace(examples, state=examples.state @ meanings)
     screen, chances = _calibrated("screen", examples, folds, meanings)
 
-    # The later heads see every labelled pair, but only those near misses that get past the screen.
-    passed = chances[: len(pairs), Odds._fields.index("unrelated")] < SCREEN_UNRELATED
+    # The later heads see every labelled pair, but only those near misses that the screen is unsure of.
+    passed = chances[: len(pairs), Odds._fields.index("unrelated")] < _PLAINLY_UNRELATED
     kept = np.tile(passed | [pair.kind != "near_miss" for pair in pairs], 2)
     examples, folds = examples[kept], folds[kept]
     readings = np.stack(

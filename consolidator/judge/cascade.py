@@ -1,5 +1,6 @@
 """Two short texts to a verdict, through the cheapest stage that is sure enough."""
 
+import re
 from collections import OrderedDict
 from dataclasses import replace
 
@@ -8,16 +9,20 @@ import numpy as np
 from accord.consolidator.judge import features, models
 from accord.consolidator.judge.contrast import Side, aligned, leads, sides
 from accord.consolidator.judge.head import Odds, head, odds
+from accord.consolidator.judge.notes import read
 from accord.memory.verdicts import Verdict
 from accord.projections.text import normalise
+from accord.projections.text.sentences import clauses
 from accord.projections.text.voice import is_question
 
 # A wrong merge or a wrong supersession loses a fact, so each needs far more than even odds.
 MERGE, SUPERSEDE, LINK = 0.8, 0.85, 0.85
+SUPERSEDE_FIGURE = 0.75  # Or each new reading of a metric would open one more dispute.
 DISPUTE = 0.45
 # What lets an early stage spare the later ones.
-SCREEN_UNRELATED, ONE_WAY = 0.98, 0.95
+SCREEN_UNRELATED, ONE_WAY = 0.96, 0.95
 _REMEMBERED = 4096
+_FIELD = re.compile(r"([^:=]+)(?:: |=)")
 
 
 class Cascade:
@@ -33,6 +38,8 @@ class Cascade:
         one, other = sides(*aligned(first, second))
         if normalise(one.note.text) == normalise(other.note.text):
             return _capped(Verdict("same", 1.0, "values"), one, other)
+        if _other_fields(first, second):
+            return Verdict("unrelated", 1.0, "values")
         return _capped(_decide(one, other, *self._weigh(one, other)), one, other)
 
     def _weigh(self, one: Side, other: Side) -> tuple[Odds, str]:
@@ -62,6 +69,16 @@ def _weigh(one: Side, other: Side) -> tuple[Odds, str]:
     return odds(head("nli_both").logits(measures, np.concatenate([meanings, forward, backward]))), "nli_both"
 
 
+def _other_fields(first: str, second: str) -> bool:
+    """Whether two lists of "key: value" agree on some fields, and otherwise fill unlike keys."""
+    one, other = ({normalise(text[slice(*span)]) for span in clauses(text)} for text in (first, second))
+    own = [[_FIELD.match(clause) for clause in mine] for mine in (one - other, other - one)]
+    if one.isdisjoint(other) or not all(fields and all(fields) for fields in own):
+        return False
+    keys = [{stem for field in fields if field for stem in read(field[1]).stems} for fields in own]
+    return keys[0].isdisjoint(keys[1])
+
+
 def _frame(one: Side, other: Side) -> tuple[str, ...] | None:
     """For notes in the very same words around their figures: those words, and which figures differ."""
     wording, figures = _parted(one)
@@ -79,7 +96,8 @@ def _parted(side: Side) -> tuple[list[str], list[str]]:
 
 def _decide(one: Side, other: Side, chances: Odds, stage: str) -> Verdict:
     if chances.conflict >= DISPUTE:
-        return Verdict("conflict", chances.conflict, stage, sure=chances.conflict >= SUPERSEDE)
+        enough = SUPERSEDE_FIGURE if _frame(one, other) else SUPERSEDE
+        return Verdict("conflict", chances.conflict, stage, sure=chances.conflict >= enough)
     # Whatever the models say, a note never stands for another that holds what it lacks.
     covers_second, covers_first = not other.holds_more, not one.holds_more
     if chances.same >= MERGE and covers_first and covers_second:

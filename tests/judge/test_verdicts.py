@@ -34,6 +34,7 @@ COMPATIBLE = [
     ("Is the VPN down?", "Is the VPN up?"),
     ("Marius Kolden was born in Bergen.", "Marit Kolden was born in Bergen."),
     ("capacity: 100 connections, peak observed: 95", "capacity: 100 connections, connection timeout: 30s"),
+    ("host=db-01 cores=8", "host=db-01 disks=4"),
 ]
 
 
