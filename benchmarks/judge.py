@@ -18,7 +18,7 @@ from benchmarks.datasets import LabelledPair
 
 HELD_OUT = Path(__file__).parent.parent / "training" / "data" / "heldout.jsonl"
 START = datetime(2024, 1, 1, tzinfo=UTC)
-PAWS_PAIRS = 600
+PAWS_PAIRS = 300
 # How FactConsolidation words its relations. These only score the result: the judge knows none of them.
 _ONE_VALUE = (
     r"The (?:capital|chief executive officer|chairperson|director|head coach|President|Prime Minister"
@@ -103,6 +103,8 @@ def notes(pairs: list[LabelledPair]) -> None:
         disputed = bool(first.rivals or second.rivals)
         results.append((first.id == second.id, linked, strayed or hidden, disputed))
     _print_notes("Accord", pairs, results)
+    english = [row for row in zip(pairs, results, strict=True) if not row[0].kind.startswith("lang")]
+    _print_notes("Accord, English rows", *map(list, zip(*english, strict=True)))
     for name, verdicts in judge_baselines.verdicts(pairs).items():
         rows = [
             (

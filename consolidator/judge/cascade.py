@@ -16,7 +16,7 @@ from accord.projections.text.sentences import clauses
 from accord.projections.text.voice import is_question
 
 # A wrong merge or a wrong supersession loses a fact, so each needs far more than even odds.
-MERGE, SUPERSEDE, LINK = 0.8, 0.85, 0.85
+MERGE, SUPERSEDE, LINK = 0.75, 0.85, 0.85
 SUPERSEDE_FIGURE = 0.75  # Or each new reading of a metric would open one more dispute.
 DISPUTE = 0.45
 # What lets an early stage spare the later ones.

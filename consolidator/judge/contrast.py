@@ -60,8 +60,8 @@ class Side:
         against = Side(self.other, self.note)
         return (
             bool(self.own_values and against.own_values)  # Alone, "one of" or "sort_key" may be wording.
-            or len(self.own_content) >= 2 * len(against.own_content) + _SPARE_WORDS
-            or not self._name_slots().isdisjoint(against._name_slots())
+            or len(self.own_content) >= 3 * len(against.own_content) + _SPARE_WORDS
+            or self._renames(against)
         )
 
     @cached_property
@@ -124,10 +124,19 @@ class Side:
             return 1.0
         return max((SequenceMatcher(None, word, o).ratio() for o in others if o[:1] == word[:1]), default=0.0)
 
-    def _name_slots(self) -> set[tuple[str, str]]:
-        """The neighbours of each name that only this note has: one slot with two names is two facts."""
+    def _renames(self, against: "Side") -> bool:
+        """One slot with two names is two facts, unless one is short for the other: "Sr", "Senior"."""
+        mine, theirs = self._name_slots(), against._name_slots()
+        return any(not _abbreviates(mine[slot], theirs[slot]) for slot in mine.keys() & theirs.keys())
+
+    def _name_slots(self) -> dict[tuple[str, str], str]:
+        """Each name that only this note has, by its neighbours."""
         keys = ["", *(item.key for item in self.items), ""]
-        return {(keys[i], keys[i + 2]) for i, item in enumerate(self.items) if item.own and item.named}
+        return {
+            (keys[i], keys[i + 2]): self.note.text[item.start : item.end].lower()
+            for i, item in enumerate(self.items)
+            if item.own and item.named
+        }
 
     def _spelt(self, value: Value) -> bool:
         """max_size, where the other note says "max size"."""
@@ -180,3 +189,9 @@ def _is_ordinal(value: Value) -> bool:
 
 def _compatible(one: Value, other: Value) -> bool:
     return one.equals(other) or one.resembles(other) or one.refines(other) or other.refines(one)
+
+
+def _abbreviates(one: str, other: str) -> bool:
+    short, long = sorted((one, other), key=len)
+    letters = iter(long)
+    return len(short) + 3 <= len(long) and short[0] == long[0] and all(c in letters for c in short)
