@@ -36,17 +36,20 @@ def append(connect: Callable, texts: list[str], singly: int) -> dict:
 
 def _write_together(connect: Callable, texts: list[str]) -> float:
     context = multiprocessing.get_context("spawn")
-    barrier = context.Barrier(WRITERS + 1, timeout=300)
+    barrier, turn = context.Barrier(WRITERS + 1, timeout=60), context.Lock()
     shares = (texts[number::WRITERS] for number in range(WRITERS))
-    writers = [context.Process(target=_write_share, args=(connect, share, barrier)) for share in shares]
+    writers = [context.Process(target=_write_share, args=(connect, share, barrier, turn)) for share in shares]
     for writer in writers:
         writer.start()
     barrier.wait()
     return seconds(barrier.wait)
 
 
-def _write_share(connect: Callable, texts: list[str], barrier: threading.Barrier) -> None:
-    system = connect()
+def _write_share(
+    connect: Callable, texts: list[str], barrier: threading.Barrier, turn: threading.Lock
+) -> None:
+    with turn:  # eventsourcing fails if several processes open a store at once.
+        system = connect()
     system.write("Ready.")
     barrier.wait()
     for text in texts:

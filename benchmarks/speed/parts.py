@@ -1,5 +1,6 @@
 """The parts of the benchmark. Each yields rows, and lines with the figures behind them."""
 
+import random
 import statistics
 import subprocess
 import sys
@@ -159,15 +160,19 @@ def busy(space: Workspace) -> Lines:
 def interfaces(space: Workspace) -> Lines:
     queries, texts = (query for query, _ in notes.queries(SMALL, 2400)), iter(notes.texts(2400, seed=6))
     given = {"recall": queries, "observe": texts}
-    with serving.served(space.copy(loaded(space, "Accord", "SQLite", SMALL))) as server:
+    store = loaded(space, "Accord", "SQLite", SMALL)
+    # With no schedule, since the Python calls have none either.
+    with serving.served(space.copy(store), every="never") as server:
         for name, unused in given.items():
             medians = anyio.run(serving.medians, server, name, list(islice(unused, 1600)))
             python = medians.pop("Python")
             for way, ours in medians.items():
                 yield within(f"{name} by {way}, time added", ours - python, "allowed", 3, "ms", 1)
             yield f"  {name} by Python: {python:.2f} ms"
+    with serving.served(space.copy(store), every="2s") as server:
         for way in ("HTTP", "MCP on HTTP"):
             work = [(name, text) for name, unused in given.items() for text in islice(unused, 384)]
+            random.Random(0).shuffle(work)
             failed, rate = anyio.run(serving.crowd, server, way, work)
             yield within(f"{serving.CLIENTS} clients by {way}, errors", failed, "calls", len(work), "", 0)
             yield f"  {rate:.0f} calls a second"

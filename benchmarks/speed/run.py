@@ -12,6 +12,7 @@ from benchmarks.speed.workspace import Workspace
 
 
 def run(names: list[str]) -> None:
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or every start would compile its source.
     model_folder(MODEL)  # The peers run offline, which spares them the hub's round trips.
     with Workspace() as space:
         for name in names:

@@ -33,12 +33,11 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def served(location: str) -> Iterator[Server]:
-    """With no schedule, since the Python calls have none either."""
+def served(location: str, every: str) -> Iterator[Server]:
     token = subprocess.check_output(
         [COMMAND, "token", "create", "--agent", OWNER, "--db", location], text=True
     )
-    command = [COMMAND, "serve", "--port", "0", "--every", "never", "--db", location]
+    command = [COMMAND, "serve", "--port", "0", "--every", every, "--db", location]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield Server(

@@ -38,7 +38,7 @@ def loaded(space: Workspace, system: str, database: str, size: int) -> str:
             fill(space, system, draft := space.empty(database), size)
             Path(draft).rename(file)
         return str(file)
-    if not space.sql(f"SELECT FROM pg_database WHERE datname = '{name}'"):
+    if not space.sql(f"SELECT 1 FROM pg_database WHERE datname = '{name}'"):
         space.sql("DROP DATABASE IF EXISTS accord_speed_draft")
         fill(space, system, draft := space.new_database("accord_speed_draft"), size)
         with psycopg.connect(draft, autocommit=True) as connection:
