@@ -1,65 +1,62 @@
 """The first stage of judging, which needs no model: equal text, and claims."""
 
-from sqlalchemy import select
+from collections.abc import Callable, Iterable
 
-from accord.memory.database import chunks
-from accord.memory.observations import Observation
+from accord.memory.observations import Claim, Observation
+from accord.projections.belief.ledger import Ledger
 from accord.projections.follower import Follower
-from accord.projections.projector import Projector
-from accord.projections.tables import placements
 from accord.projections.text import claim_key, normalise
 
 
 class Exact:
-    """Placed observations by their normalised text and claim."""
+    """Finds the latest placed observation with the same normalised text, claim or topic."""
 
-    def __init__(self, follower: Follower) -> None:
+    def __init__(self, follower: Follower, ledger: Ledger) -> None:
         self._follower = follower
-        self.revision = 0
-        self.last = 0
-        self._texts: dict[tuple[str, bool], int] = {}
-        self._claims: dict[tuple[str, str], int] = {}
-        self._topics: dict[str, int] = {}
-        self.has_plain_text = False
+        self._ledger = ledger
 
-    def catch_up(self, projector: Projector, revision: int) -> None:
-        """Learn what others have placed."""
-        if revision == self.revision:
-            return
-        query = select(placements.c.since, placements.c.observation, placements.c.statement).where(
-            placements.c.namespace == projector.log.namespace,
-            placements.c.since.between(self.revision + 1, revision),
-        )
-        with projector.reading() as (connection, _):
-            latest = {position: statement for _, position, statement in sorted(connection.execute(query))}
-        placed = sorted(filter(latest.get, latest))
-        index = self._follower.index
-        for chunk in chunks(placed):
-            with self._follower.lock:
-                observations = [index[position] for position in chunk if position in index]
-            for seen in observations:
-                self.add(seen)
-        self.revision = revision
-
-    def add(self, seen: Observation) -> None:
-        self.last = max(self.last, seen.position)
-        self._texts[normalise(seen.text), seen.claim is not None] = seen.position
-        if seen.claim is None:
-            self.has_plain_text = True
-        else:
-            key = claim_key(seen.claim)
-            self._claims[key] = seen.position
-            if not seen.claim.many:
-                self._topics[key[0]] = seen.position
-
-    def same_claim(self, seen: Observation) -> int | None:
-        return self._claims.get(claim_key(seen.claim)) if seen.claim else None
+    @property
+    def has_plain_text(self) -> bool:
+        with self._follower.lock:
+            return self._follower.index.has_plain_text(self._ledger.judged_through)
 
     def same_text(self, seen: Observation) -> int | None:
         """Two claims are compared as claims, whatever their text."""
         text = normalise(seen.text)
-        return self._texts.get((text, False)) or (None if seen.claim else self._texts.get((text, True)))
+
+        def latest(claimed: bool) -> int | None:
+            with self._follower.lock:
+                alike = self._follower.index.worded_like(
+                    seen.text, claimed, through=self._ledger.judged_through
+                )
+                return self._placed(alike, lambda other: normalise(other.text) == text)
+
+        return latest(False) or (None if seen.claim else latest(True))
+
+    def same_claim(self, seen: Observation) -> int | None:
+        if not seen.claim:
+            return None
+        key = claim_key(seen.claim)
+        return self._claiming(seen.claim, lambda other: claim_key(other) == key, any_value=False)
 
     def same_topic(self, seen: Observation) -> int | None:
         """The latest claim that gave this subject's attribute its one value."""
-        return self._topics.get(claim_key(seen.claim)[0]) if seen.claim and not seen.claim.many else None
+        if not seen.claim or seen.claim.many:
+            return None
+        topic = claim_key(seen.claim)[0]
+        return self._claiming(
+            seen.claim, lambda other: not other.many and claim_key(other)[0] == topic, any_value=True
+        )
+
+    def _claiming(self, claim: Claim, equal: Callable[[Claim], bool], any_value: bool) -> int | None:
+        with self._follower.lock:
+            alike = self._follower.index.claiming_like(claim, any_value, through=self._ledger.judged_through)
+            return self._placed(alike, lambda other: other.claim is not None and equal(other.claim))
+
+    def _placed(self, alike: Iterable[Observation], equal: Callable[[Observation], bool]) -> int | None:
+        evidence = self._ledger.evidence
+        for other in filter(equal, alike):
+            self._ledger.load([other.position])
+            if other.position in evidence.statement_of and other.position in evidence.observations:
+                return other.position
+        return None

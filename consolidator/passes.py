@@ -4,7 +4,6 @@ import time
 from collections.abc import Sequence
 
 from accord.consolidator.embedding import Embedding
-from accord.consolidator.exact import Exact
 from accord.consolidator.judge import Judge
 from accord.consolidator.placing import Placing, Unjudged
 from accord.consolidator.rating import Refit
@@ -32,7 +31,6 @@ class Passes:
         self._backlog = Projector(self._log, BACKLOG)
         self._beliefs = Projector(self._log, BELIEFS)
         self._ledger = Ledger(self._beliefs, 0)
-        self._exact = Exact(follower)
         self._refit = Refit()
 
     def run(self, tenure: Tenure) -> dict[int, Exception]:
@@ -66,14 +64,10 @@ class Passes:
         """Read, think, then commit. Returns how much of the batch is dealt with."""
         revision = self._beliefs.catch_up().revision
         self._follower.catch_up()
-        ledger, exact = self._ledger.renewed(revision), self._exact
-        # These two run ahead of the log until the commit, so they are kept only if it succeeds.
-        self._ledger, self._exact = Ledger(self._beliefs, 0), Exact(self._follower)
-        if ledger.erased_at > exact.revision:
-            exact = Exact(self._follower)
-        exact.catch_up(self._beliefs, revision)
+        # It runs ahead of the log until the commit, so it is kept only if that succeeds.
+        ledger, self._ledger = self._ledger.renewed(revision), Ledger(self._beliefs, 0)
         ledger.load(batch)
-        placing = Placing(self._follower, ledger, exact, self._judge)
+        placing = Placing(self._follower, ledger, self._judge)
 
         decisions, handled = [], 0
         deadline = time.monotonic() + BATCH_SECONDS
@@ -94,8 +88,8 @@ class Passes:
 
         if (committed := self._commit(tenure, revision, decisions)) is None:
             return 0
-        ledger.revision = exact.revision = committed
-        self._ledger, self._exact = ledger, exact
+        ledger.revision = committed
+        self._ledger = ledger
         return handled
 
     def _rate(self, tenure: Tenure, *, judged_any: bool) -> None:

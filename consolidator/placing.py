@@ -23,11 +23,11 @@ class Unjudged(ModelError):
 
 
 class Placing:
-    def __init__(self, follower: Follower, ledger: Ledger, exact: Exact, judge: Judge) -> None:
+    def __init__(self, follower: Follower, ledger: Ledger, judge: Judge) -> None:
         self._follower = follower
         self._ledger = ledger
         self._evidence = ledger.evidence
-        self._exact = exact
+        self._exact = Exact(follower, ledger)
         self._judge = judge
 
     def place(self, seen: Observation) -> Consolidated:
@@ -44,7 +44,6 @@ class Placing:
         comparisons += self._neighbours(seen, statement, comparisons)
 
         self._ledger.place(seen.position, statement, comparisons)
-        self._exact.add(seen)
         return self._emit(seen, statement, comparisons)
 
     def _emit(self, seen: Observation, statement: int, comparisons: Sequence[Comparison]) -> Consolidated:
@@ -63,11 +62,7 @@ class Placing:
 
     def _equal(self, seen: Observation) -> list[Comparison]:
         for stage, twin in (("claims", self._exact.same_claim(seen)), ("text", self._exact.same_text(seen))):
-            if (
-                twin
-                and (statement := self._statement_of(twin))
-                and (stage == "claims" or self._open(seen, statement))
-            ):
+            if twin and (stage == "claims" or self._open(seen, self._evidence.statement_of[twin])):
                 return [Comparison(first=twin, second=seen.position, verdict=Verdict("same", 1.0, stage))]
         return []
 
@@ -87,7 +82,7 @@ class Placing:
     def _candidates(self, seen: Observation, own: int | None) -> list[int]:
         if seen.claim and not self._exact.has_plain_text:
             return []
-        similar = similar_statements(self._follower, self._ledger, seen, self._exact.last + 1)
+        similar = similar_statements(self._follower, self._ledger, seen, self._ledger.judged_through + 1)
         return [other for other in similar if other != own and self._open(seen, other)]
 
     def _open(self, seen: Observation, statement: int) -> bool:
@@ -97,9 +92,8 @@ class Placing:
     def _rival_claim(self, seen: Observation, statement: int) -> list[Comparison]:
         """One link is enough to join a topic's question, within which claims are compared on the spot."""
         latest = self._exact.same_topic(seen)
-        other = latest and self._statement_of(latest)
         question_of = self._evidence.question_of
-        if not latest or not other or question_of[other] == question_of.get(statement):
+        if not latest or question_of[self._evidence.statement_of[latest]] == question_of.get(statement):
             return []
         return [Comparison(first=latest, second=seen.position, verdict=Verdict("conflict", 1.0, "claims"))]
 
@@ -148,10 +142,6 @@ class Placing:
             Comparison(first=face.position, second=seen.position, verdict=verdict)
             for face, verdict in zip(faces, verdicts, strict=True)
         ]
-
-    def _statement_of(self, position: int) -> int | None:
-        self._ledger.load([position])
-        return self._evidence.statement_of.get(position) if position in self._evidence.observations else None
 
 
 def _as_unrelated(comparison: Comparison) -> Comparison:

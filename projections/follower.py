@@ -66,6 +66,11 @@ class Follower:
             return (self._loaded or self._catch_up()).index
 
     @property
+    def head(self) -> int:
+        """The position that the index has read to."""
+        return self._loaded.head if self._loaded else 0
+
+    @property
     def backlog_is_clearing(self) -> bool:
         """Whether a pass was just seen part of the way through embedding a large backlog."""
         return time.monotonic() - self._pass_seen_at < _PASS_SECONDS
@@ -141,7 +146,10 @@ class Follower:
             loaded.head = page[-1].position if len(page) == PAGE else head
 
     def _read_vectors(self, connection: Connection, loaded: _Loaded, through: int) -> bool:
-        vectors, through = Vectors(self.log, self.encoder.name), min(through, loaded.head)
+        through = min(through, loaded.head)
+        if loaded.embedded >= through and not loaded.failed:
+            return False
+        vectors = Vectors(self.log, self.encoder.name)
         page = vectors.page(connection, loaded.embedded, through) if loaded.embedded < through else {}
         embeddings = vectors.at(connection, loaded.failed) | page
         made = {position: matrix for position, matrix in embeddings.items() if matrix is not None}

@@ -12,10 +12,10 @@ from accord.projections.belief.episode import Episode
 from accord.projections.belief.memories import Memory
 from accord.projections.queries import Query
 from accord.projections.record_notes import memory_of
-from accord.projections.repeats import Repeats, wording
 from accord.projections.search.filters import Filters
 from accord.projections.search.index import Index
 from accord.projections.search.signals import active_signals
+from accord.projections.text import normalise
 
 _DOUBT = 0.15  # What a memory with no confidence at all loses from its score.
 
@@ -29,7 +29,6 @@ class Hits:
         index: Index,
         query: Query,
         filters: Filters,
-        repeats: Repeats,
         *,
         successors: bool = True,
     ) -> None:
@@ -38,7 +37,6 @@ class Hits:
         self._doubt = _DOUBT * ("confidence" in active_signals())
         self._index = index
         self._records: list[Memory] = []
-        self._repeats = repeats
         self._beliefs = beliefs
         self._query = query
         self._filters = filters
@@ -52,7 +50,7 @@ class Hits:
         hits: list[Memory] = []
         size = k + 3
         while len(hits) < k and (page := list(islice(ranked, size))):
-            self._beliefs.ledger.load(position for position, _ in page)
+            self._beliefs.ledger.load_with_backing([position for position, _ in page])
             for position, score in page:
                 self._take(position, score)
             hits = self._memories()
@@ -62,7 +60,7 @@ class Hits:
     def ended(self, positions: list[int]) -> list[int]:
         """Those of the observations whose memory no longer stands."""
         beliefs = self._beliefs
-        beliefs.ledger.load(positions)
+        beliefs.ledger.load_with_backing(positions)
         episodes = {
             position: beliefs.episode(position)
             for position in positions
@@ -98,11 +96,13 @@ class Hits:
             episode, matched = episode.successor if self._successors else None, None
 
     def _take_pending(self, seen: Observation, score: float) -> None:
-        ledger, words = self._beliefs.ledger, wording(seen)
+        ledger, words = self._beliefs.ledger, _wording(seen)
         if words not in self._pending:
             self._pending_score[words] = score
-            repeats = filter(self._filters.matches, self._repeats.of(words, ledger.judged_through))
-            positions = [repeat.position for repeat in repeats]
+            alike = self._index.worded_like(seen.text, seen.claim is not None, after=ledger.judged_through)
+            positions = [
+                one.position for one in filter(self._filters.matches, alike) if _wording(one) == words
+            ]
             ledger.load(positions)
             self._pending[words] = (
                 set(filter(ledger.evidence.counts, positions)) - ledger.evidence.statement_of.keys()
@@ -119,7 +119,7 @@ class Hits:
     def _memories(self) -> list[Memory]:
         hits = {episode: self._hit(episode, score, seen) for episode, (score, seen) in self._best.items()}
         judged = self._best.items() if self._pending else ()
-        twins = {wording(seen): episode for episode, (_, seen) in judged if seen and not episode.ending}
+        twins = {_wording(seen): episode for episode, (_, seen) in judged if seen and not episode.ending}
         for words, repeats in self._pending.items():
             episode = self._beliefs.pending([self._beliefs.evidence.observations[own] for own in repeats])
             if self._wanted(episode):
@@ -163,6 +163,10 @@ class Hits:
             ]
             order |= dict.fromkeys(side for side in [*updates, *self._beliefs.ranked(ahead)] if side in hits)
         return order
+
+
+def _wording(seen: Observation) -> Hashable:
+    return normalise(seen.text), seen.claim
 
 
 def _outranks(update: Memory, outdated: Memory) -> bool:

@@ -1,5 +1,7 @@
 """Answers queries: catches up with the log, ranks observations and gathers their memories."""
 
+import threading
+
 from accord.memory.observations import Observation
 from accord.projections.belief.memories import Memory
 from accord.projections.entities import Entity, entity_of
@@ -10,7 +12,6 @@ from accord.projections.models.network import Floats
 from accord.projections.prompts import within_budget
 from accord.projections.queries import Query
 from accord.projections.reader import Reader
-from accord.projections.repeats import Repeats
 from accord.projections.search.filters import Filters
 from accord.projections.vectors import embed
 
@@ -24,7 +25,7 @@ class Recall:
     def __init__(self, reader: Reader, follower: Follower) -> None:
         self._reader = reader
         self._follower = follower
-        self._repeats = Repeats(follower)
+        self._embedding = threading.Lock()
         follower.on_unload.append(reader.release)
 
     def __call__(self, query: Query) -> list[Memory]:
@@ -40,7 +41,7 @@ class Recall:
             positions = follower.index.mentioning(name)[::-1]
             everything = Query.model_construct(query=name, k=len(positions))
             with self._reader.beliefs() as beliefs:
-                hits = Hits(beliefs, follower.index, everything, Filters(), self._repeats, successors=False)
+                hits = Hits(beliefs, follower.index, everything, Filters(), successors=False)
                 memories = hits.gather((position, 0) for position in positions)
             return entity_of(name, memories, follower.index)
 
@@ -55,17 +56,28 @@ class Recall:
             if len(newest) == _OWN_SHARE_TEXTS and follower.backlog_is_clearing:
                 newest = []  # Competing with the pass would slow both.
         vector = encoder.encode_query(query.query)
-        embeddings = _embed_share(encoder, newest)
+        if newest:
+            self._embed(encoder, newest)
         with follower.lock:
             index = follower.index
             if follower.encoder is not encoder:
                 return None
-            follower.lend_vectors(embeddings)
-            with self._reader.beliefs(query.as_of, query.known_at) as beliefs:
-                hits = Hits(beliefs, index, query, filters, self._repeats)
+            with self._reader.briefly(query.as_of, query.known_at, index.held, follower.head) as beliefs:
+                hits = Hits(beliefs, index, query, filters)
                 return hits.gather(
                     index.rank(query.query, vector, filters, unrelated=encoder.unrelated, ended=hits.ended)
                 )
+
+    def _embed(self, encoder: Encoder, newest: list[Observation]) -> None:
+        """Recalls take turns, or those that come together would each embed the same notes."""
+        follower = self._follower
+        with self._embedding:
+            with follower.lock:
+                left = [seen for seen in newest if follower.index.lacks_vector(seen.position)]
+            embeddings = _embed_share(encoder, left)
+            with follower.lock:
+                if follower.encoder is encoder:
+                    follower.lend_vectors(embeddings)
 
 
 def _embed_share(encoder: Encoder, newest: list[Observation]) -> dict[int, Floats]:

@@ -1,52 +1,38 @@
 """Reads the evidence for a question from the view when it is first needed, and keeps its timeline."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from itertools import chain
-from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, Connection, Row, Select, Text, bindparam, func, select
+from sqlalchemy import Connection, Row, Select
 
 from accord.memory.database import chunks
 from accord.memory.decisions import Comparison, Configured
 from accord.memory.events import Event
-from accord.memory.forgetting import Forgotten
 from accord.memory.forks import cached_property
 from accord.memory.observations import Observation
 from accord.memory.observing import find, observations_at
 from accord.memory.ratings import Rated
 from accord.projections.belief.evidence import Evidence, Report
+from accord.projections.belief.queries import ABOUT, LAST_PLACED, LAST_SETTING, ON_QUESTIONS
 from accord.projections.belief.timeline import Timeline
 from accord.projections.belief.trust import DISPUTE_WINDOW, Trust
 from accord.projections.belief.view import RETRACTED, Link, links_of
 from accord.projections.projector import Projector
-from accord.projections.tables import corrections, links, placements, settings
+from accord.projections.tables import corrections
 
 _CAPACITY = 100_000
 
-# Built once: every recall runs these, and building a statement costs more than running it.
-_NAMESPACE, _REVISION = bindparam("namespace", type_=Text), bindparam("revision", type_=BigInteger)
-_POSITIONS = bindparam("positions", type_=BigInteger, expanding=True)
-_ABOUT = {
-    table: select(table).where(
-        table.c.namespace == _NAMESPACE, table.c.since <= _REVISION, table.c.observation.in_(_POSITIONS)
-    )
-    for table in (placements, links, corrections)
-}
-_asked = placements.alias()
-_ON_QUESTIONS = select(placements).where(
-    placements.c.namespace == _NAMESPACE,
-    placements.c.since <= _REVISION,
-    placements.c.question.in_(
-        select(_asked.c.question).where(
-            _asked.c.namespace == _NAMESPACE, _asked.c.observation.in_(_POSITIONS)
-        )
-    ),
-)
-_LAST_SETTING = select(func.max(settings.c.since)).where(
-    settings.c.namespace == _NAMESPACE, settings.c.type == bindparam("type"), settings.c.since <= _REVISION
-)
+
+class Loan(NamedTuple):
+    """What a reader already has in hand, and the ledger then need not fetch."""
+
+    connection: Connection
+    """A snapshot in which the view is whole."""
+    observations: Callable[[Collection[int]], dict[int, Observation]]
+    """Those that it holds, of the ones asked for."""
 
 
 class Ledger:
@@ -56,6 +42,7 @@ class Ledger:
         self.revision = revision
         self.evidence = Evidence()
         self.projector = projector
+        self.loan: Loan | None = None
         self._log = projector.log
         self._loaded: set[int] = set()
         self._timelines: dict[int, Timeline] = {}
@@ -67,7 +54,7 @@ class Ledger:
 
     @cached_property
     def trust(self) -> Trust:
-        with self.projector.reading() as (connection, _):
+        with self._reading() as connection:
             rated, configured = (self._setting(connection, body.type) for body in (Rated, Configured))
         return Trust(
             Rated.of(rated) if rated else Rated(fitted_at=0, learned={}, pinned={}),
@@ -77,23 +64,20 @@ class Ledger:
     @cached_property
     def judged_through(self) -> int:
         """No observation after this position has been judged."""
-        query = select(func.max(placements.c.observation)).where(
-            placements.c.namespace == self._log.namespace
-        )
-        with self.projector.reading() as (connection, _):
-            return connection.execute(query).scalar() or 0
-
-    @cached_property
-    def erased_at(self) -> int:
-        """The position of the last erasure."""
-        with self.projector.reading() as (connection, _):
-            return self._last(connection, Forgotten.type)
+        with self._reading() as connection:
+            return connection.execute(LAST_PLACED, self._given()).scalar() or 0
 
     def load(self, positions: Iterable[int]) -> None:
         """Read these observations, with everything else on their questions."""
         if wanted := set(positions) - self._loaded:
-            with self.projector.reading() as (connection, _):
+            with self._reading() as connection:
                 self._read(connection, wanted)
+
+    def load_with_backing(self, positions: Collection[int]) -> None:
+        """Also the fuller notes that back them, in one reading and not one for each timeline."""
+        self.load(positions)
+        statements = filter(None, map(self.evidence.statement_of.get, positions))
+        self.load(position for own in statements for position in self.evidence.fuller[own])
 
     def timeline(self, statement: int) -> Timeline:
         question = self.evidence.question_of[statement]
@@ -109,9 +93,9 @@ class Ledger:
 
     def decisions_about(self, positions: Collection[int]) -> list[Event]:
         """The events that placed, linked or corrected these observations, in order."""
-        with self.projector.reading() as (connection, _):
+        with self._reading() as connection:
             since = {
-                row.since for query in _ABOUT.values() for row in self._rows(connection, query, positions)
+                row.since for query in ABOUT.values() for row in self._rows(connection, query, positions)
             }
             events = self._log.at(connection, since)
         return [events[position] for position in sorted(events)]
@@ -132,6 +116,7 @@ class Ledger:
         timelines = [self._timelines.pop(question, None) for question in filter(None, questions)]
         only_adds = position not in evidence.statement_of and (is_new or not rivals)
 
+        self.judged_through = max(self.judged_through, position)
         evidence.place(position, statement)
         for link in made:
             evidence.link(link)
@@ -149,34 +134,44 @@ class Ledger:
             kept.add(report)
             self._timelines[evidence.question_of[statement]] = kept
 
+    @contextmanager
+    def _reading(self) -> Iterator[Connection]:
+        if self.loan:
+            yield self.loan.connection
+        else:
+            with self.projector.reading() as (connection, _):
+                yield connection
+
     def _read(self, connection: Connection, wanted: set[int]) -> None:
-        evidence = self.evidence
-        latest = {row.observation: row.statement for row in self._rows(connection, _ON_QUESTIONS, wanted)}
-        placed = {position: statement for position, statement in latest.items() if statement}
-        fresh = (wanted | placed.keys()) - self._loaded
-        evidence.observations |= observations_at(self._log, connection, fresh)
-        for row in self._rows(connection, _ABOUT[corrections], fresh):
-            corrected = evidence.retracted if row.kind == RETRACTED else evidence.overruled
-            corrected[row.observation] = (row.since, row.other)
-        for position in sorted(placed.keys() & fresh):
-            evidence.place(position, placed[position])
-        for row in self._rows(connection, _ABOUT[links], placed.keys() & fresh):
-            evidence.link(Link(*(getattr(row, name) for name in Link._fields)))
+        evidence, rows = self.evidence, self._rows(connection, ON_QUESTIONS, wanted)
+        latest = {position: statement for _, position, statement in sorted({row[:3] for row in rows})}
+        placed = {position for position, statement in latest.items() if statement}
+        fresh = (wanted | placed) - self._loaded
+        held = self.loan.observations(fresh) if self.loan else {}
+        evidence.observations |= held | observations_at(self._log, connection, fresh - held.keys())
+
+        corrected = {(*row[3:6], row[1]) for row in rows if row[3] and row[1] in fresh}
+        unplaced = self._rows(connection, ABOUT[corrections], fresh - latest.keys())
+        corrected |= {(row.since, row.kind, row.other, row.observation) for row in unplaced}
+        for since, kind, other, position in sorted(corrected, key=lambda correction: correction[0]):
+            (evidence.retracted if kind == RETRACTED else evidence.overruled)[position] = (since, other)
+
+        placed &= fresh
+        for position in sorted(placed):
+            evidence.place(position, latest[position])
+        for _, *link in sorted({row[6:] for row in rows if row[6] and row[1] in placed}):
+            evidence.link(Link(*link))
         self._loaded |= fresh
 
     def _rows(
         self, connection: Connection, query: Select[*tuple[Any, ...]], positions: Collection[int]
     ) -> list[Row[*tuple[Any, ...]]]:
-        """The rows that held at this revision, oldest first."""
         pages = (connection.execute(query, self._given(positions=chunk)).all() for chunk in chunks(positions))
-        return sorted(chain.from_iterable(pages), key=attrgetter("since"))
+        return list(chain.from_iterable(pages))
 
     def _given(self, **values: object) -> dict[str, object]:
         return {"namespace": self._log.namespace, "revision": self.revision, **values}
 
     def _setting(self, connection: Connection, type: str) -> Event | None:
-        position = self._last(connection, type)
+        position = connection.execute(LAST_SETTING, self._given(type=type)).scalar() or 0
         return self._log.at(connection, [position]).get(position)
-
-    def _last(self, connection: Connection, type: str) -> int:
-        return connection.execute(_LAST_SETTING, self._given(type=type)).scalar() or 0

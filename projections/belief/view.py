@@ -60,7 +60,6 @@ def _rows(event: Event) -> Iterator[tuple[Table, dict[str, Any]]]:
             for own in resolved.losers:
                 yield corrections, {"observation": own, "kind": OVERRULED, "other": resolved.winner}
         case Forgotten.type:
-            yield settings, {"type": event.type}
             yield from (
                 (placements, {"observation": own, "statement": None}) for own in Forgotten.of(event).rejudge
             )

@@ -5,6 +5,7 @@ import os
 import shutil
 import threading
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -14,7 +15,7 @@ from accord.memory.errors import ModelError
 from accord.memory.forks import cached_property
 from accord.projections.models.cache import failing_as, prepared, quietly
 from accord.projections.models.hub import model_folder
-from accord.projections.models.network import GRAPH, TOKENIZER, Floats, Network, unit
+from accord.projections.models.network import GRAPH, QUERY_GRAPH, TOKENIZER, Floats, Network, unit
 
 if TYPE_CHECKING:
     from accord.projections.models.original import Original
@@ -90,12 +91,13 @@ class _Model:
         from tokenizers import Tokenizer
 
         self._name = name
-        folder = prepared(name, "encoder2", _prepare)
+        folder = prepared(name, "encoder4", partial(_prepare, quick_queries=name == DEFAULT_MODEL))
         settings = json.loads((folder / "encoder.json").read_text())
         self._network = Network(folder) if (folder / GRAPH).exists() else None
         self._tokenizer = (
             self._network.tokenizer if self._network else Tokenizer.from_file(str(folder / TOKENIZER))
         )
+        self._graphs = {"document": GRAPH, "query": QUERY_GRAPH if (folder / QUERY_GRAPH).exists() else GRAPH}
         self.unrelated: float = settings["unrelated"]
         self._prompts: dict[str, str] = settings["prompts"]
         self._room = {
@@ -121,7 +123,7 @@ class _Model:
 
     def embed(self, texts: list[str], role: str) -> Floats:
         if self._network and not (len(texts) >= _WORTH_A_GPU and self._has_gpu):
-            return self._network.run([self._prompts[role] + text for text in texts])[0]
+            return self._network.run([self._prompts[role] + text for text in texts], self._graphs[role])[0]
         with self._torch_lock:  # A transformers tokenizer changes its own state as it runs.
             return self._original.embed(texts, role)
 
@@ -141,10 +143,11 @@ class _Model:
             return Original(model_folder(self._name))
 
 
-def _prepare(source: Path, folder: Path) -> None:
+def _prepare(source: Path, folder: Path, quick_queries: bool) -> None:
+    """Queries run in 8 bits only on the default model, where that was measured to cost recall nothing."""
     from accord.projections.models.original import prepare
 
-    prepare(source, folder)
+    prepare(source, folder, quick_queries)
 
 
 _encoders: dict[str, Encoder] = {}

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnxruntime
 import torch
 from tokenizers import Tokenizer
 
@@ -62,6 +63,20 @@ def export(model: Any, tokenizer: Any, forward: Forward, folder: Path, probes: T
     plain.enable_padding(pad_id=tokenizer.pad_token_id)
     plain.save(str(folder / TOKENIZER))
     check_parity(Network(folder).run(probes), expected)
+
+
+def settle(graph: Path) -> None:
+    """Simplify the graph now and not at every start, and move its weights to a file that can be mapped."""
+    draft = graph.rename(graph.with_suffix(".draft.onnx"))
+    options = onnxruntime.SessionOptions()
+    # The higher levels depend on the processor, and a cache may be copied to another.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(graph)
+    options.add_session_config_entry(
+        "session.optimized_model_external_initializers_file_name", f"{graph.stem}.weights"
+    )
+    onnxruntime.InferenceSession(draft, options, providers=["CPUExecutionProvider"])
+    draft.unlink()
 
 
 def check_parity(actual: Sequence[Floats], expected: Sequence[Floats]) -> None:

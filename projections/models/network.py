@@ -15,16 +15,16 @@ if TYPE_CHECKING:
 Floats = NDArray[np.float32]
 Texts = Sequence[str] | Sequence[tuple[str, str]]
 
-GRAPH = "model.onnx"
+GRAPH, QUERY_GRAPH = "model.onnx", "queries.onnx"
 TOKENIZER = "tokenizer.json"
 _FIELDS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
 _BATCH_TOKENS = 512  # Larger batches fall out of the processor's cache and run slower.
 
 
 class Network:
-    """A tokenizer and a graph, as `export` wrote them. Safe to share between threads."""
+    """A tokenizer and graphs, as `export` wrote them, loaded when first run. Threads may share it."""
 
-    def __init__(self, folder: Path, graph: str = GRAPH) -> None:
+    def __init__(self, folder: Path) -> None:
         import onnxruntime
         from tokenizers import Tokenizer
 
@@ -33,24 +33,24 @@ class Network:
         self.tokenizer.no_padding()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4  # Errors come back as exceptions.
-        # Idle threads would spin, and starve whatever else the process and the machine are doing.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Threads spin briefly between a run's steps. Idle, they would starve the rest of the machine.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "100")
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         if threads := os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]:
             options.intra_op_num_threads = int(threads)
         wanted = ("CUDAExecutionProvider", "CPUExecutionProvider")
         providers = [provider for provider in wanted if provider in onnxruntime.get_available_providers()]
-        self._start = partial(onnxruntime.InferenceSession, folder / graph, options, providers=providers)
-        self._sessions: dict[int, Any] = {}
-        self._inputs = [node.name for node in self._session.get_inputs()]
+        self._folder = folder
+        self._start = partial(onnxruntime.InferenceSession, sess_options=options, providers=providers)
+        self._sessions: dict[tuple[int, str], Any] = {}
 
-    @property
-    def _session(self) -> Any:
+    def _session(self, graph: str) -> Any:
         """A forked child has none of its parent's threads, so it can neither use nor close their session."""
-        if os.getpid() not in self._sessions:
-            self._sessions[os.getpid()] = self._start()
-        return self._sessions[os.getpid()]
+        if (key := (os.getpid(), graph)) not in self._sessions:
+            self._sessions.setdefault(key, self._start(self._folder / graph))
+        return self._sessions[key]
 
-    def run(self, texts: Texts) -> list[Floats]:
+    def run(self, texts: Texts, graph: str = GRAPH) -> list[Floats]:
         """Each output of the graph, with one row for each of one or more texts, or pairs of texts.
 
         Nothing is truncated: the caller keeps its texts within the model's window.
@@ -60,15 +60,17 @@ class Network:
             for text in texts
         ]
         order = sorted(range(len(encodings)), key=lambda row: len(encodings[row]))
-        results = [self._session.run(None, self._feed(batch)) for batch in _batches(encodings, order)]
+        session = self._session(graph)
+        inputs = [node.name for node in session.get_inputs()]
+        results = [session.run(None, self._feed(batch, inputs)) for batch in _batches(encodings, order)]
         return [np.concatenate(output)[np.argsort(order)] for output in zip(*results, strict=True)]
 
-    def _feed(self, batch: list["Encoding"]) -> dict[str, NDArray[np.int64]]:
+    def _feed(self, batch: list["Encoding"], inputs: list[str]) -> dict[str, NDArray[np.int64]]:
         for encoding in batch:
             encoding.pad(len(batch[-1]), pad_id=self._pad_id)
         return {
             name: np.array([getattr(encoding, _FIELDS[name]) for encoding in batch], np.int64)
-            for name in self._inputs
+            for name in inputs
         }
 
 

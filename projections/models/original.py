@@ -12,8 +12,9 @@ from tokenizers import Tokenizer
 
 from accord.memory.errors import ModelError, describe
 from accord.projections.models.cache import failing_as
-from accord.projections.models.export import PROBES, check_parity, export
-from accord.projections.models.network import GRAPH, TOKENIZER, Floats, Network, unit
+from accord.projections.models.export import PROBES, check_parity, export, settle
+from accord.projections.models.network import GRAPH, QUERY_GRAPH, TOKENIZER, Floats, Network, unit
+from accord.projections.models.quantising import quantise
 
 _LONGEST_WINDOW = 512  # One vector blurs a longer text, whatever the model accepts.
 _STRANGERS = (
@@ -41,7 +42,7 @@ class Original:
         return self.model.prompts.get(next(known, None)) or ""
 
 
-def prepare(source: Path, folder: Path) -> None:
+def prepare(source: Path, folder: Path, quick_queries: bool) -> None:
     """Write the model's settings, its tokenizer and, if ONNX can express it, its graph."""
     original = Original(source, "cpu")
     model = original.model
@@ -52,6 +53,10 @@ def prepare(source: Path, folder: Path) -> None:
     try:
         with failing_as("It does not export to ONNX", "It will start more slowly."):
             export(model, model.tokenizer, lambda features: [model(features)["sentence_embedding"]], folder)
+            if quick_queries:
+                quantise(folder / GRAPH, folder / QUERY_GRAPH)
+                settle(folder / QUERY_GRAPH)
+            settle(folder / GRAPH)
             network = Network(folder)
             for role, prompt in prompts.items():
                 check_parity(network.run([prompt + text for text in PROBES]), [original.embed(PROBES, role)])

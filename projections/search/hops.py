@@ -112,9 +112,8 @@ def _steps(scorer: Scorer, path: _Path, visited: set[int]) -> Iterator[_Path]:
 
 def _through(scorer: Scorer, path: _Path, name: str, rows: Rows) -> Iterator[_Path]:
     matches = scorer.matches(rows)
-    fit = np.nan_to_num(scorer.meaning(path.rest, rows)) + WORDS * (
-        (matches & ~path.matched) @ scorer.weights
-    )
+    meaning = scorer.meaning(path.rest, rows)
+    fit = np.where(np.isnan(meaning), 0, meaning) + WORDS * ((matches & ~path.matched) @ scorer.weights)
     shares = _LINKED + _ABOUT * ~scorer.keywords.end_on(name, rows) + fit
     likely = np.argsort(-shares)[:_PER_NAME]
     best = likely[[has_name(scorer.table[row], name) for row in rows[likely].tolist()]]

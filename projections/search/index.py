@@ -1,10 +1,11 @@
 """One namespace's observations, searchable by meaning and by word."""
 
+import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from accord.memory.observations import Observation
+from accord.memory.observations import Claim, Observation
 from accord.memory.times import now
 from accord.projections.search.columns import Floats, Rows
 from accord.projections.search.filters import Filters
@@ -17,6 +18,7 @@ from accord.projections.search.signals import active_signals
 from accord.projections.search.table import Table
 from accord.projections.search.terms import forget_words
 from accord.projections.search.vectors import Vectors
+from accord.projections.search.wordings import Wordings
 
 _EMPTY_BYTES = 16_000
 
@@ -26,6 +28,7 @@ class Index:
 
     def __init__(self) -> None:
         self.table, self.keywords, self.vectors = Table(), Keywords(), Vectors()
+        self._wordings = Wordings()
         self.record_names: dict[int, str] = {}
         """By position, for the notes that stand for records."""
         self._record_positions: dict[str, int] = {}
@@ -42,7 +45,17 @@ class Index:
     @property
     def nbytes(self) -> int:
         """About how much memory the index holds."""
-        return _EMPTY_BYTES + self.table.nbytes + self.keywords.postings.nbytes + self.vectors.nbytes
+        parts = (self.table, self.keywords.postings, self.vectors, self._wordings)
+        return _EMPTY_BYTES + sum(part.nbytes for part in parts)
+
+    def held(self, positions: Iterable[int]) -> dict[int, Observation]:
+        """The observations among these positions."""
+        rows = (
+            (position, self.table.row(position))
+            for position in positions
+            if position not in self.record_names
+        )
+        return {position: self.table[row] for position, row in rows if row is not None}
 
     def add(self, observations: Sequence[Observation]) -> None:
         positions = [*self.table.positions.values[-1:], *(seen.position for seen in observations)]
@@ -51,6 +64,7 @@ class Index:
         self.table.extend(observations)
         self.keywords.extend(observations)
         self.vectors.grow(len(observations))
+        self._wordings.extend(observations)
 
     def move_records(self, places: Mapping[str, int | None]) -> None:
         """Say where the current version of some records is, if anywhere. Their earlier versions go."""
@@ -68,10 +82,20 @@ class Index:
         self.vectors = Vectors()
         self.vectors.grow(len(self.table.alive))
 
-    def after(self, position: int) -> list[int]:
-        """The observations beyond `position`, ascending."""
-        start = self.table.rows_before(position + 1)
-        return self._positions(start + np.flatnonzero(self.table.observations(slice(start, None))))
+    def worded_like(
+        self, text: str, claimed: bool, *, after: int = 0, through: float = math.inf
+    ) -> Iterator[Observation]:
+        """Newest first: the observations with this normalised text, and a few others."""
+        return self._newest_first(self._wordings.with_text(text, claimed), after, through)
+
+    def claiming_like(self, claim: Claim, any_value: bool, *, through: int) -> Iterator[Observation]:
+        """Newest first: the observations with this claim or, with `any_value`, its topic; and a few more."""
+        return self._newest_first(self._wordings.with_claim(self.table, claim, any_value), 0, through)
+
+    def has_plain_text(self, through: int) -> bool:
+        """Whether an observation up to a position has no claim."""
+        rows = slice(self.table.rows_before(through + 1))
+        return bool(np.greater(self.table.observations(rows), self._wordings.claimed.values[rows]).any())
 
     def remove(self, positions: Iterable[int]) -> None:
         """Erase notes, and the caches that may hold their words."""
@@ -81,8 +105,13 @@ class Index:
 
     def unembedded(self, limit: int) -> list[Observation]:
         """Observations with no vector yet, newest first."""
+        if self.vectors.count == len(self):
+            return []
         rows = np.flatnonzero(self.table.alive.values & (self.vectors.sizes.values == 0))
         return [self.table[row] for row in rows[::-1][:limit]]
+
+    def lacks_vector(self, position: int) -> bool:
+        return (row := self.table.row(position)) is not None and not self.vectors.sizes.values[row]
 
     def similarity(self, a: int, b: int) -> float:
         """The cosine of two whole texts; 0 if either has no vector yet."""
@@ -131,6 +160,11 @@ class Index:
     def mentioning(self, name: str) -> list[int]:
         """The observations that name an entity, oldest first."""
         return self._positions(mentions(self.table, self.keywords, name))
+
+    def _newest_first(self, rows: Rows, after: int, through: float) -> Iterator[Observation]:
+        positions = self.table.positions.values[rows]
+        wanted = self.table.observations(rows) & (positions > after) & (positions <= through)
+        return map(self.table.__getitem__, rows[wanted][::-1])
 
     def _drop(self, positions: Iterable[int]) -> None:
         for position in positions:

@@ -50,12 +50,14 @@ def read_question(
         for start in range(len(words))
     }
     names = sorted(name for name in phrases & table.agents.spellings.keys() if terms(name))
-    topic = set(terms(rest)) - set(terms(" ".join(names))) - _ASKING
+    weights = {term: keywords.rarity(term) for term in terms(text)}
+    # Cutting out a time can leave a piece of a word, such as the end of "Monday's".
+    topic = (weights.keys() & terms(rest)) - set(terms(" ".join(names))) - _ASKING
     return Question(
         text=text,
         vector=vector,
         unrelated=unrelated,
-        weights={term: keywords.rarity(term) for term in terms(text)},
+        weights=weights,
         topic=frozenset(topic),
         agents=[code for name in names for code in table.agents.spellings[name]],
         periods=periods,

@@ -11,7 +11,7 @@ _RESTATED = 0.3  # How much a changed value can move the score of a note that ha
 
 def newest_first(scorer: Scorer, rows: Rows, scores: Scores, matches: Mask) -> list[Rows]:
     """Groups of places in `rows`, which is best first, that answer alike. Each group is newest first."""
-    if "recency" not in scorer.signals:
+    if len(rows) < 2 or "recency" not in scorer.signals:
         return []
     slack = _EQUAL + _RESTATED * scorer.coverage(matches) ** 2
     focus = scorer.focus(rows).round(1).tolist()
@@ -22,11 +22,12 @@ def newest_first(scorer: Scorer, rows: Rows, scores: Scores, matches: Mask) -> l
             words[place] = scorer.table.text(rows[place]).casefold().rstrip(". ").split()
         return _differ_in_value(words[one], words[other])
 
+    best = scores.tolist()
     groups: dict[tuple[bytes, float], list[list[int]]] = {}
     for place, matched in enumerate(matches):
         peers = groups.setdefault((matched.tobytes(), focus[place]), [])
         for group in peers:
-            gap = scores[group[0]] - scores[place]
+            gap = best[group[0]] - best[place]
             if gap <= _EQUAL or (gap <= slack[place] and restates(group[0], place)):
                 group.append(place)
                 break

@@ -9,7 +9,7 @@ import numpy as np
 
 from accord.memory.observations import Observation
 from accord.memory.times import from_micros, to_micros
-from accord.projections.search.columns import Column, Mask
+from accord.projections.search.columns import Column, Mask, Rows
 from accord.projections.search.filters import Condition, Filters, lookup
 from accord.projections.search.postings import Postings
 
@@ -118,7 +118,7 @@ class Table:
     def drop_fields(self) -> None:
         self._fields.clear()
 
-    def observations(self, rows: slice = slice(None)) -> Mask:
+    def observations(self, rows: Rows | slice = slice(None)) -> Mask:
         """Which rows hold an observation, and not a record or nothing."""
         return np.greater(self.alive.values[rows], self.is_record.values[rows])
 

@@ -20,6 +20,7 @@ _HUMP = re.compile(
     r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{2})(?=\d)|(?<=\d)(?=[A-Za-z])"
 )
 _CLITIC = re.compile(r"(?<=\w)['’](?:s|re|ve|ll|d|m)\b|\b\w+n['’]t\b", re.IGNORECASE)
+_PLAIN_WORD = re.compile(r"([A-Za-z][a-z]*|[0-9]+)(?:'s)?[.,:;?!]?")  # Most words, and quick to read.
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 _stemmer, _stemmer_lock = Stemmer.Stemmer("english", 0), threading.Lock()
@@ -36,6 +37,8 @@ def forget_words() -> None:
 
 @lru_cache(maxsize=1 << 16)
 def _word_terms(word: str) -> tuple[str, ...]:
+    if plain := _PLAIN_WORD.fullmatch(word):
+        return () if plain[1].lower() in FUNCTION_WORDS else (_stem(plain[1]),)
     if not word.isascii():
         word = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", word)))
     found: list[str] = []

@@ -22,7 +22,10 @@ class Vectors:
         self._first, self.sizes = Column(np.int32), Column(np.int32)  # By row.
         self._owners, self._scales = Column(np.int32), Column(np.float32)  # By slot.
         self._values = Column(np.float32, 0)
+        self.count = 0
+        """Of the rows that have a vector."""
         self._signs: Signs | None = None
+        self._scanned: tuple[Floats, Floats] | None = None
         self._centre = np.zeros(0, np.float32)
         """Values are held as offsets from it, where signs and bytes both tell most."""
 
@@ -45,6 +48,7 @@ class Vectors:
         rows, sizes = np.array(list(new)), np.array([len(matrix) for matrix in new.values()])
         self._first.values[rows] = len(self._owners) + np.cumsum(sizes) - sizes
         self.sizes.values[rows] = sizes
+        self.count, self._scanned = self.count + len(rows), None
         self._owners.extend(np.repeat(rows, sizes))
         stacked = np.concatenate(list(new.values()), dtype=np.float32)
         self._append(stacked - self._centre)
@@ -52,6 +56,7 @@ class Vectors:
 
     def remove(self, row: int) -> None:
         slots = self._slots(row)
+        self.count, self._scanned = self.count - (slots.stop > slots.start), None
         self._values.values[slots] = self._scales.values[slots] = self.sizes.values[row] = 0
 
     def of(self, row: int) -> Floats:
@@ -61,10 +66,12 @@ class Vectors:
 
     def cosines(self, vector: Floats, rows: Rows) -> Floats:
         """Each row's best window against `vector`; NaN for a row with no vector yet."""
+        windows = self.sizes.values[rows]
+        if len(rows) and (windows == 1).all():
+            return self._dots(vector, self._first.values[rows])
         result = np.full(len(rows), np.nan, np.float32)
-        embedded = np.flatnonzero(self.sizes.values[rows])
-        if len(embedded):
-            sizes = self.sizes.values[rows[embedded]]
+        if len(embedded := np.flatnonzero(windows)):
+            sizes = windows[embedded]
             starts = np.cumsum(sizes) - sizes
             slots = np.repeat(self._first.values[rows[embedded]] - starts, sizes) + np.arange(sizes.sum())
             result[embedded] = np.maximum.reduceat(self._dots(vector, slots), starts)
@@ -90,14 +97,20 @@ class Vectors:
         usable = None if allowed.all() else allowed.take(self._owners.values)
         if self._signs is None:
             slots = np.arange(len(self._owners)) if usable is None else np.flatnonzero(usable)
-            # BLAS would use threads, which spin afterwards and slow the next model call.
-            return slots, np.einsum("ij,j->i", self._values.values, vector)[slots]
+            return slots, self._all_dots(vector)[slots]
         shortlist = max(_SHORTLIST, len(self._owners) // _SHORTLIST_SHARE, 4 * count)
         if usable is not None and np.count_nonzero(usable) <= 3 * shortlist:
             slots = np.flatnonzero(usable)
         else:
             slots = self._signs.shortlist(vector - self._centre, shortlist, usable)
         return slots, self._dots(vector, slots)
+
+    def _all_dots(self, vector: Floats) -> Floats:
+        """The last are kept, since one query may scan several times: for another page, or a named time."""
+        if self._scanned is None or self._scanned[0] is not vector:
+            # BLAS would use threads, which spin afterwards and slow the next model call.
+            self._scanned = vector, np.einsum("ij,j->i", self._values.values, vector)
+        return self._scanned[1]
 
     def _dots(self, vector: Floats, slots: Rows) -> Floats:
         dots = np.empty(len(slots), np.float32)

@@ -40,6 +40,12 @@ def test_vectors_are_those_of_sentence_transformers(original):
     assert np.allclose(np.concatenate(load_encoder().encode(TEXTS)), original.encode(TEXTS), atol=1e-5)
 
 
+def test_a_query_in_eight_bits_is_close_to_the_original(original):
+    plain = [text for text in TEXTS if text.isascii()]
+    cosines = (original.encode(plain) * [load_encoder().encode_query(text) for text in plain]).sum(axis=1)
+    assert 0.97 < cosines.min() <= cosines.max() < 0.99999
+
+
 def test_a_vector_does_not_depend_on_its_batch():
     encoder = load_encoder()
     alone = [encoder.encode([text])[0] for text in TEXTS]

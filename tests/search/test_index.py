@@ -11,6 +11,7 @@ from accord.projections.search.columns import largest
 from accord.projections.search.index import Index
 from accord.projections.search.terms import terms
 from accord.projections.search.vectors import Vectors
+from accord.projections.text import normalise
 from tests.search.notes import found, indexed, note
 
 
@@ -118,3 +119,15 @@ def test_an_entity_is_matched_whole():
         [],
         [3],
     )
+
+
+@given(st.text(min_size=1))
+def test_a_note_is_found_by_any_text_that_normalises_alike(text):
+    index = indexed("Another note.", text, embedded=False)
+    for alike in (text, normalise(text), f" {text}  "):
+        assert 6 in [seen.position for seen in index.worded_like(alike, claimed=False)]
+
+
+@pytest.mark.parametrize("query", ["Monday's batch", "yesterday's batch", "last week's batch"])
+def test_a_time_may_own_something(query):
+    assert found(indexed("The batch failed."), query) == ["The batch failed."]
