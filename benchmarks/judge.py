@@ -18,7 +18,7 @@ from benchmarks.datasets import LabelledPair
 
 HELD_OUT = Path(__file__).parent.parent / "training" / "data" / "heldout.jsonl"
 START = datetime(2024, 1, 1, tzinfo=UTC)
-PAWS_PAIRS = 300
+PAWS_PAIRS = 600
 # How FactConsolidation words its relations. These only score the result: the judge knows none of them.
 _ONE_VALUE = (
     r"The (?:capital|chief executive officer|chairperson|director|head coach|President|Prime Minister"
