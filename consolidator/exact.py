@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from accord.memory.observations import Claim, Observation
 from accord.projections.belief.ledger import Ledger
 from accord.projections.follower import Follower
-from accord.projections.text import claim_key, normalise
+from accord.projections.text import claim_key, utterance
 
 
 class Exact:
@@ -22,14 +22,14 @@ class Exact:
 
     def same_text(self, seen: Observation) -> int | None:
         """Two claims are compared as claims, whatever their text."""
-        text = normalise(seen.text)
+        said = utterance(seen.text, seen.agent)
 
         def latest(claimed: bool) -> int | None:
             with self._follower.lock:
                 alike = self._follower.index.worded_like(
                     seen.text, claimed, through=self._ledger.judged_through
                 )
-                return self._placed(alike, lambda other: normalise(other.text) == text)
+                return self._placed(alike, lambda other: utterance(other.text, other.agent) == said)
 
         return latest(False) or (None if seen.claim else latest(True))
 

@@ -15,7 +15,7 @@ from accord.projections.record_notes import memory_of
 from accord.projections.search.filters import Filters
 from accord.projections.search.index import Index
 from accord.projections.search.signals import active_signals
-from accord.projections.text import normalise
+from accord.projections.text import utterance
 
 _DOUBT = 0.15  # What a memory with no confidence at all loses from its score.
 
@@ -166,7 +166,7 @@ class Hits:
 
 
 def _wording(seen: Observation) -> Hashable:
-    return normalise(seen.text), seen.claim
+    return utterance(seen.text, seen.agent), seen.claim
 
 
 def _outranks(update: Memory, outdated: Memory) -> bool:

@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
 from accord.consolidator.judge.notes import Note, read
+from accord.memory.forks import cached_property
 from accord.projections.text.values import Value
 
 _EXACT = re.compile(r"^(?![a-z]\d+[a-z]$).*[\d/.@+#]")  # k8s and a11y are words.

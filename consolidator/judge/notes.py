@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 import Stemmer
 
 from accord.consolidator.judge.models import Tokens, in_vocabulary, read_tokens
+from accord.memory.forks import cached_property
 from accord.projections.models.network import Floats
 from accord.projections.text.english import FUNCTION_WORDS
 from accord.projections.text.language import is_english

@@ -2,7 +2,7 @@
 
 import re
 
-from accord.projections.text.normal import plain
+from accord.projections.text.normal import normalise, plain
 
 # A capital I after a name is a numeral, as in "Elizabeth I" and "Phase I", unless a contraction follows.
 _PERSONAL = re.compile(
@@ -17,6 +17,11 @@ _TITLE_WORD = re.compile(r"(?<=\w )(?:My|You|Your)\b")
 def is_personal(text: str) -> bool:
     """Whether the text says "I", "my" or "you", and so means something else from another mouth."""
     return bool(_PERSONAL.search(_TITLE_WORD.sub("", plain(text))))
+
+
+def utterance(text: str, agent: str) -> tuple[str, str | None]:
+    """Equal for notes that surely say the same. "I live in Oslo" does so only from the same agent."""
+    return normalise(text), agent if is_personal(text) else None
 
 
 def speaker(text: str, agent: str) -> str | None:

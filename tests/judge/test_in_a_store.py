@@ -19,6 +19,18 @@ def test_one_note_under_two_tags_is_one_memory_found_under_either(store):
     assert [[hit.id for hit in store.recall("VPN", tags=[tag])] for tag in merged.tags] == [[merged.id]] * 2
 
 
+def test_two_agents_who_each_say_i_do_not_share_a_memory(store):
+    for agent in ("one", "two"):
+        store.observe("I live in Oslo.", agent=agent, observed_at=at())
+    assert len(store.recall("Oslo")) == 2
+    store.observe("I live in Lima.", agent="one", observed_at=at(days=9))
+    store.consolidate()
+    assert [(m.text, m.agents) for m in store.memories("current")] == [
+        ("I live in Oslo.", ["two"]),
+        ("I live in Lima.", ["one"]),
+    ]
+
+
 def test_another_port_is_a_conflict(store):
     tell(store, "Cache port is 6379", "Cache port is 6380")
     assert statuses(store) == [("Cache port is 6379", "superseded"), ("Cache port is 6380", "current")]
