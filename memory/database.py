@@ -42,7 +42,7 @@ class Database:
         return connection.execute(select(literal_column(self.backend.clock, Micros))).scalar_one()
 
     def add_rows(self, connection: Connection, table: Table, rows: Sequence[Sequence[object]]) -> None:
-        """Insert rows as the driver takes them, in the order of the table's columns. For the busiest paths."""
+        """For the busiest paths: rows as the driver takes them, in the order of the table's columns."""
         if rows:
             with closing(connection.connection.cursor()) as cursor:
                 self.backend.add_rows(cursor, table.name, rows)
