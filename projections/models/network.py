@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,29 +26,19 @@ class Network:
     """A tokenizer and graphs, as `export` wrote them, loaded when first run. Threads may share it."""
 
     def __init__(self, folder: Path) -> None:
-        import onnxruntime
         from tokenizers import Tokenizer
 
         self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         self._pad_id = (self.tokenizer.padding or {}).get("pad_id", 0)
         self.tokenizer.no_padding()
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4  # Errors come back as exceptions.
-        # Threads spin briefly between a run's steps. Idle, they would starve the rest of the machine.
-        options.add_session_config_entry("session.intra_op.spin_duration_us", "100")
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        if threads := os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]:
-            options.intra_op_num_threads = int(threads)
-        wanted = ("CUDAExecutionProvider", "CPUExecutionProvider")
-        providers = [provider for provider in wanted if provider in onnxruntime.get_available_providers()]
         self._folder = folder
-        self._start = partial(onnxruntime.InferenceSession, sess_options=options, providers=providers)
-        self._sessions: dict[tuple[int, str], Any] = {}
+        self._threads = int(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0] or 0)
+        self._sessions: dict[tuple[int, str, int], Any] = {}
 
-    def _session(self, graph: str) -> Any:
+    def _session(self, graph: str, threads: int) -> Any:
         """A forked child has none of its parent's threads, so it can neither use nor close their session."""
-        if (key := (os.getpid(), graph)) not in self._sessions:
-            self._sessions.setdefault(key, self._start(self._folder / graph))
+        if (key := (os.getpid(), graph, threads)) not in self._sessions:
+            self._sessions.setdefault(key, _start(self._folder / graph, threads))
         return self._sessions[key]
 
     def run(self, texts: Texts, graph: str = GRAPH) -> list[Floats]:
@@ -60,18 +51,37 @@ class Network:
             for text in texts
         ]
         order = sorted(range(len(encodings)), key=lambda row: len(encodings[row]))
-        session = self._session(graph)
-        inputs = [node.name for node in session.get_inputs()]
-        results = [session.run(None, self._feed(batch, inputs)) for batch in _batches(encodings, order)]
+        batches, workers = list(_batches(encodings, order)), self._threads or os.cpu_count() or 1
+        if len(batches) >= 2 * workers:  # A batch for each core keeps them busier than all cores on one.
+            with ThreadPoolExecutor(workers) as pool:
+                results = list(pool.map(partial(self._run, self._session(graph, 1)), batches))
+        else:
+            results = [self._run(self._session(graph, self._threads), batch) for batch in batches]
         return [np.concatenate(output)[np.argsort(order)] for output in zip(*results, strict=True)]
 
-    def _feed(self, batch: list["Encoding"], inputs: list[str]) -> dict[str, NDArray[np.int64]]:
+    def _run(self, session: Any, batch: list["Encoding"]) -> Any:
         for encoding in batch:
             encoding.pad(len(batch[-1]), pad_id=self._pad_id)
-        return {
-            name: np.array([getattr(encoding, _FIELDS[name]) for encoding in batch], np.int64)
-            for name in inputs
+        feed = {
+            node.name: np.array([getattr(encoding, _FIELDS[node.name]) for encoding in batch], np.int64)
+            for node in session.get_inputs()
         }
+        return session.run(None, feed)
+
+
+def _start(graph: Path, threads: int) -> Any:
+    """With 0 threads, the runtime takes one for each core."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4  # Errors come back as exceptions.
+    options.intra_op_num_threads = threads
+    # Threads spin briefly between a run's steps. Idle, they would starve the rest of the machine.
+    options.add_session_config_entry("session.intra_op.spin_duration_us", "100")
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    wanted = ("CUDAExecutionProvider", "CPUExecutionProvider")
+    providers = [provider for provider in wanted if provider in onnxruntime.get_available_providers()]
+    return onnxruntime.InferenceSession(graph, options, providers=providers)
 
 
 def _batches(encodings: list["Encoding"], shortest_first: list[int]) -> Iterator[list["Encoding"]]:

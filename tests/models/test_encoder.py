@@ -52,6 +52,12 @@ def test_a_vector_does_not_depend_on_its_batch():
     assert np.allclose(alone, encoder.encode(TEXTS), atol=1e-6)
 
 
+def test_batches_that_run_side_by_side_keep_their_order(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    encoder = SentenceEncoder(DEFAULT_MODEL)
+    assert np.allclose(encoder.encode(TEXTS * 30), encoder.encode(TEXTS) * 30, atol=1e-6)
+
+
 def test_a_long_text_is_embedded_to_its_last_word():
     encoder = load_encoder()
     filler = "The weekly report lists routine maintenance. " * 200
