@@ -7,13 +7,13 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack
-from functools import cached_property
 from itertools import count
 from pathlib import Path
 
 import psycopg
 from sqlalchemy import make_url
 
+from accord.memory.forks import cached_property
 from tests.postgres import Postgres
 
 ROOT = Path(__file__).parents[2]
