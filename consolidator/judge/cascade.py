@@ -13,11 +13,12 @@ from accord.consolidator.judge.notes import read
 from accord.memory.verdicts import Verdict
 from accord.projections.text import normalise
 from accord.projections.text.sentences import clauses
-from accord.projections.text.voice import is_question
+from accord.projections.text.voice import is_question, recounts
 
 # A wrong merge or a wrong supersession loses a fact, so each needs far more than even odds.
 MERGE, SUPERSEDE, LINK = 0.75, 0.85, 0.85
 SUPERSEDE_FIGURE = 0.75  # Or each new reading of a metric would open one more dispute.
+SUPERSEDE_EVENT = 0.95  # The same words with another figure may well tell of another time.
 DISPUTE = 0.45
 # What lets an early stage spare the later ones.
 SCREEN_UNRELATED, ONE_WAY = 0.96, 0.95
@@ -96,7 +97,9 @@ def _parted(side: Side) -> tuple[list[str], list[str]]:
 
 def _decide(one: Side, other: Side, chances: Odds, stage: str) -> Verdict:
     if chances.conflict >= DISPUTE:
-        enough = SUPERSEDE_FIGURE if _frame(one, other) else SUPERSEDE
+        enough = SUPERSEDE
+        if _frame(one, other):
+            enough = SUPERSEDE_EVENT if recounts(one.note.text) else SUPERSEDE_FIGURE
         return Verdict("conflict", chances.conflict, stage, sure=chances.conflict >= enough)
     # Whatever the models say, a note never stands for another that holds what it lacks.
     covers_second, covers_first = not other.holds_more, not one.holds_more

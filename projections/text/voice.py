@@ -11,6 +11,10 @@ _PERSONAL = re.compile(
     r"[Ii] (?=[a-z])"
 )
 _SPEAKER = re.compile(r"([^\W\d_][\w.'-]{0,30}(?: [A-Z][\w.'-]{0,30}){0,2}): ")
+_PAST_TENSE = re.compile(
+    r"\b(?:[a-z]{2,20}[^\We]ed|took|paid|spent|sent|bought|sold|ran|got|made|gave|won|lost)\b", re.I
+)
+_STATE = re.compile(r"\b(?:is|are|has|have|now)\b|: |=")
 _TITLE_WORD = re.compile(r"(?<=\w )(?:My|You|Your)\b")
 
 
@@ -36,3 +40,8 @@ def speaker(text: str, agent: str) -> str | None:
 
 def is_question(text: str) -> bool:
     return text.rstrip(" \n\"')").endswith(("?", "？"))
+
+
+def recounts(text: str) -> bool:
+    """Whether the text tells what happened ("Paid 30 euros") and not how things stand."""
+    return bool(_PAST_TENSE.search(text)) and not _STATE.search(text)

@@ -70,3 +70,14 @@ def test_a_rival_is_found_among_many_look_alikes(store):
     assert [text for text, status in statuses(store) if status != "current"] == [
         "ledger-api times out after 10 seconds."
     ]
+
+
+def test_separate_events_in_the_same_words_are_all_kept(store):
+    notes = [
+        "Paid 100 euros for lunch.",
+        "Paid 200 euros for lunch.",
+        "Deploy took 100 seconds.",
+        "Deploy took 200 seconds.",
+    ]
+    tell(store, *notes)
+    assert texts(store.memories(["current", "disputed"])) == notes
