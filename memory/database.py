@@ -1,7 +1,8 @@
 """Transactions on either database. Driver errors become Accord's here and nowhere else."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from collections import deque
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -9,7 +10,7 @@ from sqlalchemy import Connection, Table, literal_column, select
 from sqlalchemy.exc import DBAPIError, TimeoutError
 
 from accord.memory import migrations
-from accord.memory.engines import open_backend
+from accord.memory.engines import POOLED, Begin, open_backend
 from accord.memory.errors import DatabaseError, ErasureIncomplete
 from accord.memory.forks import gate
 from accord.memory.schema import Micros
@@ -23,6 +24,9 @@ class Database:
         self.name = self.backend.name
         self._closed = False
         self._driver_error = self.backend.engine.dialect.loaded_dbapi.Error
+        # The last connection stays in hand: going through the pool costs a third of a small write.
+        self._spare: deque[Connection] = deque()
+        gate.watch(self)
         try:
             migrations.bring_up_to_date(self, create=create)
         except BaseException:
@@ -37,27 +41,13 @@ class Database:
         """A transaction that is on disk once the block ends, or else has changed nothing."""
         return self._transaction(self.backend.begin_write, writing=True)
 
+    def lone_append(self) -> AbstractContextManager[Connection]:
+        """`write`, for nothing but one call of the backend's `append`, which may commit by itself."""
+        return self._transaction(self.backend.begin_append, writing=True)
+
     def clock(self, connection: Connection) -> datetime:
         """The database's time: the one clock that all processes share."""
         return connection.execute(select(literal_column(self.backend.clock, Micros))).scalar_one()
-
-    def add_rows(self, connection: Connection, table: Table, rows: Sequence[Sequence[object]]) -> None:
-        """For the busiest paths: rows as the driver takes them, in the order of the table's columns."""
-        if rows:
-            with closing(connection.connection.cursor()) as cursor:
-                self.backend.add_rows(cursor, table.name, rows)
-
-    def compiled(self, statement: Any) -> Callable[..., Any]:
-        """A function that runs a statement of one row, without SQLAlchemy's work on each call."""
-        compiled = statement.compile(self.backend.engine)
-        sql, order = str(compiled), compiled.positiontup
-
-        def run(connection: Connection, **values: object) -> Any:
-            with closing(connection.connection.cursor()) as cursor:
-                cursor.execute(sql, [values[name] for name in order] if order else values)
-                return cursor.fetchone()
-
-        return run
 
     def upsert(self, connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
         """Insert rows, or set the given columns where the key exists."""
@@ -70,44 +60,76 @@ class Database:
 
     def scrub(self, *, rewrite: bool) -> None:
         """Leave no old copy of erased content in the store's files."""
-        with self._transaction("SELECT 1", writing=True) as connection:
+        with self._transaction(lambda _: None, writing=True) as connection:
             if not self.backend.scrub(connection, rewrite):
                 raise ErasureIncomplete(
                     f"the content is erased, but a reader of {self.name} keeps old copies in its files; "
                     "close that reader and forget again"
                 )
 
-    def close(self) -> None:
-        self._closed = True
+    def disconnect(self) -> None:
+        """Close the idle connections. The next transaction opens one again."""
+        while spare := self._take_spare():
+            spare.close()
         self.backend.engine.dispose()
 
+    def close(self) -> None:
+        self._closed = True
+        self.disconnect()
+
     @contextmanager
-    def _transaction(self, begin: str, writing: bool = False) -> Iterator[Connection]:
+    def _transaction(self, begin: Begin, writing: bool = False) -> Iterator[Connection]:
         if self._closed:
             raise DatabaseError(f"the store at {self.name} is closed; connect again")
         try:
-            with (
-                gate.busy(self.backend.engine),
-                self.backend.write_turn() if writing else nullcontext(),
-                self._begin(begin) as connection,
-            ):
-                yield connection
-                connection.commit()
+            with gate, self.backend.write_turn() if writing else nullcontext():
+                connection = self._begin(begin)
+                try:
+                    yield connection
+                    driver_of(connection).commit()
+                except BaseException as error:
+                    self._abandon(connection, error)
+                    raise
+                if self._spare or self._closed:
+                    connection.close()
+                else:
+                    self._spare.append(connection)
         except (DBAPIError, TimeoutError, self._driver_error) as error:
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
             raise DatabaseError(f"cannot use {self.name}: {cause}; {self.backend.remedy}") from error
 
-    def _begin(self, statement: str, retry: bool = True) -> Connection:
-        connection = self.backend.engine.connect()
+    def _begin(self, begin: Begin, retries: int = POOLED) -> Connection:
+        connection = self._take_spare() or self.backend.engine.connect()
         try:
-            connection.exec_driver_sql(statement)
+            begin(driver_of(connection))
         except BaseException as error:
-            connection.close()
-            # A pooled connection may have died with its server. Nothing was sent yet, so a retry is safe.
-            if retry and isinstance(error, DBAPIError) and error.connection_invalidated:
-                return self._begin(statement, retry=False)
+            # Idle connections may have died with their server. Nothing was written yet, so a retry is safe.
+            if self._abandon(connection, error) and retries:
+                return self._begin(begin, retries - 1)
             raise
         return connection
+
+    def _take_spare(self) -> Connection | None:
+        try:
+            return self._spare.pop()
+        except IndexError:
+            return None
+
+    def _abandon(self, connection: Connection, error: BaseException) -> bool:
+        """Roll back, and say whether the connection had died."""
+        dead = connection.invalidated or (
+            isinstance(error, self._driver_error)
+            and connection.dialect.is_disconnect(error, driver_of(connection), None)
+        )
+        # An interrupt may have come in the middle of an exchange with the server.
+        if dead or not isinstance(error, Exception | GeneratorExit):
+            connection.invalidate()
+        connection.close()
+        return dead
+
+
+def driver_of(connection: Connection) -> Any:
+    return connection.connection.dbapi_connection
 
 
 def chunks(items: Collection[T], size: int = 2000) -> Iterator[list[T]]:

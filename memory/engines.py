@@ -3,9 +3,10 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +14,24 @@ from platformdirs import user_data_path
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
+from accord.memory import appending
+from accord.memory.appending import LOCK_SECONDS
 from accord.memory.errors import DatabaseError, InvalidInput, NotFound
 
-LOCK_SECONDS = 60
+POOLED = 15
 SCRUB_SECONDS = 5
 Location = str | os.PathLike[str]
 
 # Transactions are begun by hand, so that each can say what it needs in a single round trip.
-_OPTIONS = {"isolation_level": "AUTOCOMMIT", "hide_parameters": True, "pool_timeout": LOCK_SECONDS}
+_OPTIONS = {
+    "isolation_level": "AUTOCOMMIT",
+    "hide_parameters": True,
+    "pool_size": 5,
+    "max_overflow": POOLED - 5,
+    "pool_timeout": LOCK_SECONDS,
+}
+Begin = Callable[[Any], object]
+"""Readies a driver's connection. It raises if the connection has died."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,8 +40,11 @@ class Backend:
     name: str
     """The location as messages may show it, with no password."""
     remedy: str
-    begin_read: str
-    begin_write: str
+    begin_read: Begin
+    begin_write: Begin
+    begin_append: Begin
+    """For a write that is one call of `append`."""
+    append: appending.Append
     lock_schema: str
     clock: str
     """SQL for the database's time in microseconds, at this moment and not at the transaction's start."""
@@ -40,8 +54,6 @@ class Backend:
     """Clears old copies out of the files, after a rewrite if asked. False if a reader is in the way."""
     insert: Callable[..., Any]
     """The dialect's `insert`, which knows ON CONFLICT."""
-    add_rows: Callable[[Any, str, Sequence[Sequence[object]]], object]
-    """Inserts whole rows into a table through a driver's cursor, in the quickest way that it has."""
     write_turn: Callable[[], AbstractContextManager[Any]]
 
 
@@ -103,21 +115,18 @@ def _sqlite(path: Path, create: bool) -> Backend:
         engine=engine,
         name=str(path),
         remedy="check that it is an Accord store, that you may write it and that its disk has room",
-        begin_read="BEGIN",
-        begin_write="BEGIN IMMEDIATE",
+        begin_read=methodcaller("execute", "BEGIN"),
+        begin_write=methodcaller("execute", "BEGIN IMMEDIATE"),
+        begin_append=methodcaller("execute", "BEGIN IMMEDIATE"),
+        append=appending.on_sqlite,
         lock_schema="SELECT 1",
         clock="CAST(unixepoch('subsec') * 1000000 AS INTEGER)",
         # Overwritten in place. Deleting would move rows, and leave copies that secure_delete misses.
         blank="printf('%*s', octet_length(body), '')",
         scrub=_scrub_sqlite,
         insert=insert,
-        add_rows=_add_sqlite_rows,
         write_turn=lambda: turn,
     )
-
-
-def _add_sqlite_rows(cursor: Any, table: str, rows: Sequence[Sequence[object]]) -> None:
-    cursor.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
 
 
 def _scrub_sqlite(connection: Connection, rewrite: bool) -> bool:
@@ -147,32 +156,27 @@ def _postgresql(url: URL) -> Backend:
         use_native_hstore=False,
         **_OPTIONS,
     )
-    limits = (
-        f"SET LOCAL lock_timeout = '{LOCK_SECONDS}s'; SET LOCAL idle_in_transaction_session_timeout = '30s'"
-    )
     return Backend(
         engine=engine,
         name=URL.create(
             "postgresql", url.username, None, url.host, url.port, url.database
         ).render_as_string(),
         remedy="check the URL and that the server is running",
-        begin_read="BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
-        begin_write=f"BEGIN ISOLATION LEVEL READ COMMITTED; {limits}",
+        begin_read=methodcaller("execute", "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"),
+        begin_write=methodcaller("execute", appending.BEGIN_ON_POSTGRESQL),
+        begin_append=_listen,
+        append=appending.on_postgresql,
         lock_schema="SELECT pg_advisory_xact_lock(hashtext('accord schema'))",
         clock="CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)",
         blank="''",
         # The files are the server's, and its vacuum clears them.
         scrub=lambda *_: True,
         insert=insert,
-        add_rows=_add_postgresql_rows,
         write_turn=nullcontext,
     )
 
 
-def _add_postgresql_rows(cursor: Any, table: str, rows: Sequence[Sequence[object]]) -> None:
-    if len(rows) == 1:
-        cursor.execute(f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(rows[0]))})", rows[0])
-        return
-    with cursor.copy(f"COPY {table} FROM STDIN") as copy:
-        for row in rows:
-            copy.write_row(row)
+def _listen(driver: Any) -> None:
+    """Notices a closed connection without a round trip. A server says why before it hangs up, hence twice."""
+    driver.pgconn.consume_input()
+    driver.pgconn.consume_input()

@@ -8,52 +8,58 @@ reconnect on demand.
 
 import os
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable
+from typing import Any, Generic, Protocol, TypeVar
 from weakref import WeakSet
-
-from sqlalchemy import Engine
 
 T = TypeVar("T")
 
 
+class _Connected(Protocol):
+    def disconnect(self) -> None: ...
+
+
 class _Gate:
+    """Work that a fork must wait for goes in a `with gate:` block."""
+
     def __init__(self) -> None:
-        self._engines: WeakSet[Engine] = WeakSet()
+        self._connected: WeakSet[_Connected] = WeakSet()
         self.reset()
 
     def reset(self) -> None:
-        self._changed = threading.Condition()
-        self._inside: set[int] = set()
+        self._lock = threading.RLock()
+        self._changed = threading.Condition(self._lock)
+        self._depths: dict[int, int] = {}
         self._forks = 0
 
-    @contextmanager
-    def busy(self, engine: Engine | None = None) -> Iterator[None]:
+    def watch(self, connected: _Connected) -> None:
+        with self._lock:
+            self._connected.add(connected)
+
+    def __enter__(self) -> None:
         thread = threading.get_ident()
-        with self._changed:
-            if outermost := thread not in self._inside:
-                self._changed.wait_for(lambda: not self._forks)
-                self._inside.add(thread)
-            if engine:
-                self._engines.add(engine)
-        try:
-            yield
-        finally:
-            if outermost:
-                with self._changed:
-                    self._inside.discard(thread)
-                    self._changed.notify_all()
+        with self._lock:
+            while self._forks and thread not in self._depths:
+                self._changed.wait()
+            self._depths[thread] = self._depths.get(thread, 0) + 1
+
+    def __exit__(self, *_: object) -> None:
+        thread = threading.get_ident()
+        with self._lock:
+            if (depth := self._depths.pop(thread, 0)) > 1:
+                self._depths[thread] = depth - 1
+            elif self._forks:
+                self._changed.notify_all()
 
     def shut(self) -> None:
-        with self._changed:
+        with self._lock:
             self._forks += 1
-            self._changed.wait_for(lambda: self._inside <= {threading.get_ident()})
-            for engine in self._engines:
-                engine.dispose()
+            self._changed.wait_for(lambda: self._depths.keys() <= {threading.get_ident()})
+            for connected in self._connected:
+                connected.disconnect()
 
     def reopen(self) -> None:
-        with self._changed:
+        with self._lock:
             self._forks -= 1
             self._changed.notify_all()
 

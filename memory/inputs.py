@@ -107,11 +107,11 @@ InputT = TypeVar("InputT", bound=Input)
 
 def checked(model: type[InputT], values: object, prefix: str = "") -> InputT:
     """Check `values`, where None stands for an argument left out."""
-    if isinstance(values, model):
+    if type(values) is model:
         return values
     if not isinstance(values, Mapping):
         raise InvalidInput(f"{prefix}expected a dict, not {type(values).__name__}")
-    given = {k: v for k, v in values.items() if v is not None or k not in model.model_fields}
+    given = {k: v for k, v in values.items() if v is not None or k not in model.__pydantic_fields__}
     try:
         return model.model_validate(given)
     except ValidationError as error:

@@ -3,17 +3,21 @@
 import hashlib
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
+from itertools import count
+from time import time_ns
 from typing import Any
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, func, literal_column, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, literal_column, select
 
-from accord.memory.database import Database, chunks
+from accord.memory.appending import Entry
+from accord.memory.database import Database, chunks, driver_of
 from accord.memory.events import SCHEMA_VERSIONS, Draft, Event, damaged
 from accord.memory.schema import events, heads, payloads
-from accord.memory.times import from_micros, now, to_micros
+from accord.memory.times import from_micros, to_micros
 
 PAGE = 2000
+_AT_ONCE = 200  # Even the largest observations then fit in one statement.
 
 _HEAD = select(heads.c.position).where(heads.c.namespace == bindparam("namespace"))
 _BODY = (
@@ -37,45 +41,27 @@ class Log:
     def __init__(self, database: Database, namespace: str) -> None:
         self.database = database
         self.namespace = namespace
-        # The counter's row stays locked until commit, so positions are gapless and in commit order.
-        # Its time never goes back, whatever the writers' clocks say.
-        insert = database.backend.insert(heads)
-        new = insert.excluded
-        later = case((new.recorded_at > heads.c.recorded_at, new.recorded_at), else_=heads.c.recorded_at)
-        changes = {"position": heads.c.position + new.position, "recorded_at": later}
-        advance = insert.on_conflict_do_update(index_elements=heads.primary_key, set_=changes)
-        self._advance = database.compiled(advance.returning(heads.c.position, heads.c.recorded_at))
 
     def lock(self, connection: Connection) -> int:
         """Keep the namespace's other writers out until this transaction ends. Returns the head."""
-        return self._reserve(connection, 0)[0]
+        return self._enter(connection, time_ns() // 1000, [])[0]
 
     def append(self, connection: Connection, drafts: Sequence[Draft]) -> list[Event]:
-        if not drafts:
-            return []
-        head, recorded_at = self._reserve(connection, len(drafts))
-        appended = [
-            Event(
-                position,
-                draft.type,
-                SCHEMA_VERSIONS[draft.type],
-                draft.agent,
-                draft.observed_at or recorded_at,
-                recorded_at,
-                key_digest(draft),
-                draft.payload,
-            )
-            for position, draft in enumerate(drafts, head - len(drafts) + 1)
-        ]
-        self._insert(connection, appended)
-        return appended
+        return [event for chunk in chunks(drafts, _AT_ONCE) for event in self._append(connection, chunk)]
+
+    def commit(self, drafts: Sequence[Draft]) -> list[Event]:
+        """`append` in a transaction of its own."""
+        if 0 < len(drafts) <= _AT_ONCE:
+            with self.database.lone_append() as connection:
+                return self._append(connection, drafts)
+        with self.database.write() as connection:
+            return self.append(connection, drafts)
 
     def copy(self, connection: Connection, copied: Sequence[Event]) -> None:
         """Append another log's events as they are. The caller holds the lock, and they follow on the head."""
-        if copied:
-            self._insert(connection, copied)
-            last = {"position": copied[-1].position, "recorded_at": copied[-1].recorded_at}
-            connection.execute(heads.update().where(heads.c.namespace == self.namespace).values(last))
+        for chunk in chunks(copied, _AT_ONCE):
+            entries = [_entry(event, event.schema_version, event.key, event.recorded_at) for event in chunk]
+            self._enter(connection, to_micros(chunk[-1].recorded_at), entries)
 
     def erase(self, connection: Connection, positions: Collection[int]) -> None:
         blanked = payloads.update().values(body=literal_column(self.database.backend.blank))
@@ -137,33 +123,29 @@ class Log:
                 high = middle - 1
         return low
 
-    def _reserve(self, connection: Connection, count: int) -> tuple[int, datetime]:
-        head, at = self._advance(
-            connection, namespace=self.namespace, position=count, recorded_at=to_micros(now())
-        )
-        return head, from_micros(at)
+    def _append(self, connection: Connection, drafts: Sequence[Draft]) -> list[Event]:
+        entries = [_entry(draft, SCHEMA_VERSIONS[draft.type], key_digest(draft)) for draft in drafts]
+        head, micros = self._enter(connection, time_ns() // 1000, entries)
+        at = from_micros(micros)
+        return [
+            Event(position, *entry[:3], draft.observed_at or at, at, entry.key, draft.payload)
+            for position, draft, entry in zip(count(head - len(drafts) + 1), drafts, entries)
+        ]
 
-    def _insert(self, connection: Connection, appended: Sequence[Event]) -> None:
-        namespace = self.namespace
-        envelopes = [
-            (
-                namespace,
-                e.position,
-                e.type,
-                e.schema_version,
-                e.agent,
-                to_micros(e.observed_at),
-                to_micros(e.recorded_at),
-                e.key,
-            )
-            for e in appended
-        ]
-        bodies = [
-            (namespace, e.position, "" if e.payload is None else to_json(e.payload).decode())
-            for e in appended
-        ]
-        self.database.add_rows(connection, events, envelopes)
-        self.database.add_rows(connection, payloads, bodies)
+    def _enter(self, connection: Connection, now: int, entries: Sequence[Entry]) -> tuple[int, int]:
+        return self.database.backend.append(driver_of(connection), self.namespace, now, entries)
+
+
+def _entry(of: Draft | Event, version: int, key: str | None, recorded_at: datetime | None = None) -> Entry:
+    return Entry(
+        of.type,
+        version,
+        of.agent,
+        to_micros(of.observed_at) if of.observed_at else None,
+        to_micros(recorded_at) if recorded_at else None,
+        key,
+        "" if of.payload is None else to_json(of.payload).decode(),
+    )
 
 
 def key_digest(draft: Draft) -> str | None:

@@ -107,6 +107,8 @@ def check_rows(rows: Iterable[Mapping[str, Any]]) -> list[NewObservation]:
 def observe(log: Log, rows: Sequence[NewObservation]) -> list[Observation]:
     """Append all rows or none. A row whose key is known is answered with the first observation."""
     drafts = [row.draft() for row in rows]
+    if not any(row.key or row.derived_from for row in rows):
+        return [observation_of(event) for event in log.commit(drafts)]
     digests = [key_digest(draft) for draft in drafts]
     with log.database.write() as connection:
         known: dict[str, Event] = {}

@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import anyio
@@ -22,6 +22,8 @@ Lines = Iterator[Row | str]
 DATABASES, PEERS = ("SQLite", "PostgreSQL"), ("LangGraph", "mem0")
 SMALL, LARGE, MILLION = 10_000, 100_000, 1_000_000
 QUERIES = 320
+PEER_LOG = "eventsourcing"
+ROUNDS = 3  # For a figure that takes under a second to measure. The systems take turns.
 
 
 def _everyone(space: Workspace, size: int = 0) -> Iterator[tuple[str, str, str]]:
@@ -38,6 +40,10 @@ def _compared(what: str, figures: dict[str, float], unit: str, needed: float, go
     yield listed("peers", peers, f" {unit}")
 
 
+def _medians(results: Sequence[dict]) -> dict[str, float]:
+    return {key: statistics.median(result[key] for result in results) for key in results[0]}
+
+
 def observe(space: Workspace) -> Lines:
     texts = notes.texts(220, seed=2)
     figures = {
@@ -49,12 +55,13 @@ def observe(space: Workspace) -> Lines:
 def appends(space: Workspace) -> Lines:
     given = {"texts": notes.texts(20_000, seed=3), "singly": 2400}
     for database in DATABASES:
-        ours, theirs = (
-            space.job(system, "append", space.empty(database), **given)
-            for system in ("Accord", "eventsourcing")
-        )
+        rounds = [
+            [space.job(system, "append", space.empty(database), **given) for system in ("Accord", PEER_LOG)]
+            for _ in range(ROUNDS)
+        ]
+        ours, theirs = map(_medians, zip(*rounds, strict=True))
         for way in ours:
-            yield faster(f"appends, {way}, {database}", ours[way], {"eventsourcing": theirs[way]}, "/s", 1, 2)
+            yield faster(f"appends, {way}, {database}", ours[way], {PEER_LOG: theirs[way]}, "/s", 1, 2)
 
 
 def recall(space: Workspace) -> Lines:

@@ -1,6 +1,5 @@
 """Decides what a write comes to. The caller holds the log's lock, and appends the result."""
 
-from dataclasses import replace
 from typing import Any
 
 from accord.memory.errors import InvalidInput, KeyReused
@@ -110,7 +109,7 @@ def _written(
         outdated=merged.outdated or None,
         purpose=write.purpose() if write.key else None,
     )
-    return replace(written.by(write.agent), observed_at=write.observed_at, key=write.key)
+    return written.by(write.agent)._replace(observed_at=write.observed_at, key=write.key)
 
 
 def _conflict(state: State, write: Write, event: Event, merged: Merge) -> Conflict:

@@ -64,7 +64,7 @@ def _fingerprint(name: str) -> str:
 def failing_as(cause: str, remedy: str) -> Iterator[None]:
     """Model libraries raise errors of any type. Turn them into one line. A fork waits for the block."""
     try:
-        with gate.busy():
+        with gate:
             yield
     except AccordError:
         raise

@@ -1,13 +1,14 @@
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
 import accord
 from accord.memory.events import Draft
-from tests.helpers import at, python
+from tests.helpers import at, eventually, python
 
 WRITER = """
 import sys, accord
@@ -165,3 +166,38 @@ heavy = {"torch", "transformers", "sentence_transformers", "onnxruntime", "numpy
 assert not heavy, heavy
 """
     assert python(program, db).wait() == 0
+
+
+def test_writers_do_not_fail_on_a_server_with_a_stricter_isolation_level(postgres):
+    strict = postgres.new_store() + "%20-cdefault_transaction_isolation%3Dserializable"
+    with accord.connect(strict) as store, ThreadPoolExecutor(1) as pool:
+        with store._log.database.write() as connection:
+            store._log.append(connection, [Draft("observed", "slow", {"text": "first"})])
+            waiting = pool.submit(store.observe, "second", agent="quick")
+            blocked = "SELECT count(*) FROM pg_locks WHERE NOT granted"
+            eventually(lambda: connection.exec_driver_sql(blocked).scalar())
+        assert waiting.result().position == 2
+        assert len(list(store.events())) == 2
+
+
+def test_the_first_write_after_a_restart_succeeds(postgres):
+    with accord.connect(postgres.new_store()) as store:
+        with store._log.database.read(), store._log.database.read(), store._log.database.read():
+            pass
+        postgres.stop()
+        postgres.start()
+        assert store.observe("note", agent="a").position == 1
+
+
+def test_a_batch_of_several_statements_is_all_or_none(log, store):
+    appended = log.database.backend.append
+
+    def failing_late(driver, namespace, now, entries):
+        if '"last"' in entries[-1].body:
+            raise KeyboardInterrupt
+        return appended(driver, namespace, now, entries)
+
+    log.database.backend = replace(log.database.backend, append=failing_late)
+    with pytest.raises(KeyboardInterrupt):
+        log.commit([Draft("observed", "a", {"text": text}) for text in ["note"] * 1000 + ["last"]])
+    assert list(store.events()) == []

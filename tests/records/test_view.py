@@ -1,4 +1,5 @@
 from contextlib import closing, suppress
+from operator import methodcaller
 
 import pytest
 from sqlalchemy import event
@@ -101,8 +102,10 @@ def test_a_write_does_no_more_work_in_a_long_log(tmp_path):
     """Counts SQLite's own steps, which a scan would multiply."""
     with accord.connect(tmp_path / "store.db") as store:
         records, steps = store.records, []
-        engine = store._log.database.backend.engine
-        event.listen(engine, "checkout", lambda raw, *_: raw.set_progress_handler(lambda: steps.append(1), 1))
+        database = store._log.database
+        database.disconnect()
+        count = methodcaller("set_progress_handler", lambda: steps.append(1), 1)
+        event.listen(database.backend.engine, "connect", lambda raw, _: count(raw))
 
         def work():
             before = len(steps)

@@ -7,6 +7,30 @@ revision = "0001"
 down_revision = None
 
 _REFUSAL = "'Accord''s log is append-only'"
+_APPEND = """
+CREATE FUNCTION accord_append(space text, moment bigint, entries jsonb, patience text) RETURNS text
+LANGUAGE plpgsql AS $$
+DECLARE
+    added int := jsonb_array_length(entries);
+    head bigint;
+    at bigint;
+BEGIN
+    patience := set_config('lock_timeout', patience, true);
+    -- The row's lock would do, but waiters queue for this one at less cost.
+    PERFORM pg_advisory_xact_lock('accord_heads'::regclass::oid::int, hashtext(space));
+    INSERT INTO accord_heads AS counter VALUES (space, added, moment) ON CONFLICT (namespace) DO UPDATE
+    SET position = counter.position + added, recorded_at = greatest(counter.recorded_at, moment)
+    RETURNING position, recorded_at INTO head, at;
+    INSERT INTO accord_events
+    SELECT space, head - added + place, entry ->> 0, (entry ->> 1)::int, entry ->> 2,
+        coalesce((entry ->> 3)::bigint, at), coalesce((entry ->> 4)::bigint, at), entry ->> 5
+    FROM jsonb_array_elements(entries) WITH ORDINALITY AS given (entry, place);
+    INSERT INTO accord_payloads
+    SELECT space, head - added + place, entry ->> 6
+    FROM jsonb_array_elements(entries) WITH ORDINALITY AS given (entry, place);
+    RETURN head || ' ' || at;
+END $$
+"""
 
 
 def upgrade() -> None:
@@ -50,6 +74,8 @@ def upgrade() -> None:
         Column("expires_at", BigInteger, nullable=False),
     )
     _forbid_changes()
+    if op.get_bind().dialect.name == "postgresql":
+        op.execute(_APPEND)
 
 
 def _forbid_changes() -> None:
