@@ -25,6 +25,7 @@ class Keeping(Wired):
         """Drop the views and replay them from the log. No model runs."""
         for view in VIEWS:
             Projector(self._parts.log, view).rebuild()
+        self._parts.unload()
 
     def verify(self) -> Verification:
         """Check the log, and compare the views with a replay of it."""

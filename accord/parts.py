@@ -73,6 +73,11 @@ class Parts:
         if (follower := self.follower()).nbytes:
             follower.catch_up()
 
+    def unload(self) -> None:
+        """Drop what this process has read from the views."""
+        self.reader().release()
+        self.follower().unload()
+
     def stop(self) -> None:
         schedule, self.schedule = self.schedule, None
         (schedule or self.runner).stop()

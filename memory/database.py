@@ -37,6 +37,10 @@ class Database:
         """A transaction that sees one snapshot and blocks nobody."""
         return self._transaction(self.backend.begin_read)
 
+    def glance(self) -> AbstractContextManager[Connection]:
+        """`read` for a single statement, which needs no round trips around it."""
+        return self._transaction(self.backend.begin_glance)
+
     def write(self) -> AbstractContextManager[Connection]:
         """A transaction that is on disk once the block ends, or else has changed nothing."""
         return self._transaction(self.backend.begin_write, writing=True)
@@ -60,7 +64,7 @@ class Database:
 
     def scrub(self, *, rewrite: bool) -> None:
         """Leave no old copy of erased content in the store's files."""
-        with self._transaction(lambda _: None, writing=True) as connection:
+        with self._transaction(self.backend.begin_glance, writing=True) as connection:
             if not self.backend.scrub(connection, rewrite):
                 raise ErasureIncomplete(
                     f"the content is erased, but a reader of {self.name} keeps old copies in its files; "

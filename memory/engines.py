@@ -40,6 +40,7 @@ class Backend:
     name: str
     """The location as messages may show it, with no password."""
     remedy: str
+    begin_glance: Begin
     begin_read: Begin
     begin_write: Begin
     begin_append: Begin
@@ -115,6 +116,7 @@ def _sqlite(path: Path, create: bool) -> Backend:
         engine=engine,
         name=str(path),
         remedy="check that it is an Accord store, that you may write it and that its disk has room",
+        begin_glance=lambda _: None,
         begin_read=methodcaller("execute", "BEGIN"),
         begin_write=methodcaller("execute", "BEGIN IMMEDIATE"),
         begin_append=methodcaller("execute", "BEGIN IMMEDIATE"),
@@ -162,6 +164,7 @@ def _postgresql(url: URL) -> Backend:
             "postgresql", url.username, None, url.host, url.port, url.database
         ).render_as_string(),
         remedy="check the URL and that the server is running",
+        begin_glance=_listen,
         begin_read=methodcaller("execute", "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"),
         begin_write=methodcaller("execute", appending.BEGIN_ON_POSTGRESQL),
         begin_append=_listen,

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, bindparam, literal_column, select
 
 from accord.memory.errors import ModelError
 from accord.memory.forgetting import Forgotten
@@ -14,15 +14,27 @@ from accord.memory.log import PAGE, Log
 from accord.memory.observing import OBSERVED
 from accord.memory.progress import announce
 from accord.memory.records.events import Written
-from accord.memory.schema import events
+from accord.memory.schema import events, heads
 from accord.projections import residents
+from accord.projections.belief.replica import Replica
 from accord.projections.models.encoder import Encoder, configured_model
 from accord.projections.models.network import Floats
 from accord.projections.record_notes import notes_in
 from accord.projections.search.index import Index
+from accord.projections.tables import checkpoints
 from accord.projections.vectors import Vectors, model_in_use
 
 _FOLLOWED = events.c.type.in_([OBSERVED, Written.type, Forgotten.type])
+_MARKS = (
+    select(literal_column("''"), heads.c.position)
+    .where(heads.c.namespace == bindparam("namespace"))
+    .union_all(
+        select(checkpoints.c.name, checkpoints.c.position).where(
+            checkpoints.c.namespace == bindparam("namespace")
+        )
+    )
+)
+"""While these stay as they are, there is nothing new to read."""
 _SPARE_ROWS = 20_000
 _FAR_BEHIND, _PASS_SECONDS = 128, 5
 _LOADING = "Loading the search index"
@@ -32,11 +44,17 @@ _LONG_LOAD = 50_000
 @dataclass
 class _Loaded:
     index: Index = field(default_factory=Index)
+    replica: Replica = field(default_factory=Replica)
+    marks: object = None
     head: int = 0
     embedded: int = 0
     failed: set[int] = field(default_factory=set)
     first_rows: int | None = None
     """How many rows the first load made."""
+
+    @property
+    def nbytes(self) -> int:
+        return self.index.nbytes + self.replica.nbytes
 
     @property
     def worn(self) -> bool:
@@ -66,6 +84,12 @@ class Follower:
             return (self._loaded or self._catch_up()).index
 
     @property
+    def replica(self) -> Replica:
+        """It is evicted with the index. The reader fills it."""
+        with self.lock:
+            return (self._loaded or self._catch_up()).replica
+
+    @property
     def head(self) -> int:
         """The position that the index has read to."""
         return self._loaded.head if self._loaded else 0
@@ -83,7 +107,7 @@ class Follower:
         """Vectors by `encoder` that this process has made ahead of a pass. Hold `lock`."""
         if made:
             self.index.set_vectors(made)
-            residents.use(self, self.index.nbytes)
+            residents.use(self, self.index.nbytes + self.replica.nbytes)
 
     def unload(self) -> None:
         """Free the index and what was derived from it. The next use loads it again."""
@@ -104,7 +128,7 @@ class Follower:
             self.encoder = self._load_encoder(name)
             if loaded := self._loaded:
                 loaded.index.drop_vectors()
-                loaded.embedded, loaded.failed = 0, set()
+                loaded.embedded, loaded.failed, loaded.marks = 0, set(), None
         self._configured = None  # From now on, a change is someone's deliberate re-embedding.
         return through
 
@@ -121,7 +145,9 @@ class Follower:
 
     def _catch_up(self) -> _Loaded:
         loaded = self._loaded = self._loaded if self._loaded and not self._loaded.worn else _Loaded()
-        start, more = loaded.head, True
+        with self.log.database.glance() as connection:
+            marks = connection.execute(_MARKS, {"namespace": self.log.namespace}).all()
+        start, more = loaded.head, marks != loaded.marks or bool(loaded.failed)
         while more:
             with self.log.database.read() as connection:
                 head, embedded = self.log.head(connection), self.follow_model(connection)
@@ -130,7 +156,8 @@ class Follower:
             if head - start > _LONG_LOAD:
                 announce(_LOADING, loaded.head - start, head - start)
         loaded.first_rows = loaded.first_rows or len(loaded.index.table.alive)
-        residents.use(self, loaded.index.nbytes)
+        loaded.marks = marks
+        residents.use(self, loaded.nbytes)
         return loaded
 
     def _read_observations(self, connection: Connection, loaded: _Loaded, head: int) -> None:

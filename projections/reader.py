@@ -1,19 +1,17 @@
 """The way into beliefs for everything that reads them."""
 
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
 from accord.memory.decisions import Status
 from accord.memory.log import Log
-from accord.memory.observations import Observation
 from accord.memory.observing import OBSERVED
 from accord.memory.schema import events
 from accord.projections.belief.beliefs import Beliefs, founder
 from accord.projections.belief.ledger import Ledger, Loan
 from accord.projections.belief.memories import Memory
-from accord.projections.belief.queries import LEVEL_REVISION
 from accord.projections.belief.view import BELIEFS
 from accord.projections.projector import Projector
 
@@ -39,27 +37,26 @@ class Reader:
 
     @contextmanager
     def briefly(
-        self,
-        as_of: datetime | None,
-        known_at: datetime | None,
-        held: Callable[[Collection[int]], dict[int, Observation]],
-        held_through: int,
+        self, as_of: datetime | None, known_at: datetime | None, loan: Loan, held_through: int
     ) -> Iterator[Beliefs]:
-        """`beliefs` for a short reading, in one snapshot, by a caller that holds the log up to a position."""
+        """`beliefs` for a caller that holds the log up to a position, and so can spare the database."""
         with self._lock:
-            with self.log.database.read() as connection:
-                revision = connection.execute(LEVEL_REVISION, {"namespace": self.log.namespace}).scalar()
-                # A later revision may be an erasure of something that the caller still holds.
-                if revision is not None and revision <= held_through and not known_at:
-                    ledger = self._ledger = self._ledger.renewed(revision)
-                    ledger.loan = Loan(connection, held)
-                    try:
-                        yield Beliefs(ledger, as_of)
-                    finally:
-                        ledger.loan = None
-                    return
-            with self.beliefs(as_of, known_at) as beliefs:
-                yield beliefs
+            replica = loan.replica
+            if replica.checked_through < held_through:
+                with self.projector.reading() as (connection, checkpoint):
+                    replica.catch_up(self.projector, connection, checkpoint.revision)
+                replica.checked_through = held_through
+            # A later revision may be an erasure of something that the caller still holds.
+            if known_at or replica.revision > held_through:
+                with self.beliefs(as_of, known_at) as beliefs:
+                    yield beliefs
+                return
+            ledger = self._ledger = self._ledger.renewed(replica.revision)
+            ledger.loan = loan
+            try:
+                yield Beliefs(ledger, as_of)
+            finally:
+                ledger.loan = None
 
     def ledger(self) -> Ledger:
         """One of the caller's own, for work too long to keep other readers waiting."""

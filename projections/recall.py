@@ -3,6 +3,7 @@
 import threading
 
 from accord.memory.observations import Observation
+from accord.projections.belief.ledger import Loan
 from accord.projections.belief.memories import Memory
 from accord.projections.entities import Entity, entity_of
 from accord.projections.follower import Follower
@@ -62,7 +63,8 @@ class Recall:
             index = follower.index
             if follower.encoder is not encoder:
                 return None
-            with self._reader.briefly(query.as_of, query.known_at, index.held, follower.head) as beliefs:
+            loan = Loan(follower.replica, index.held)
+            with self._reader.briefly(query.as_of, query.known_at, loan, follower.head) as beliefs:
                 hits = Hits(beliefs, index, query, filters)
                 return hits.gather(
                     index.rank(query.query, vector, filters, unrelated=encoder.unrelated, ended=hits.ended)

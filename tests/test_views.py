@@ -1,10 +1,14 @@
 import random
+from typing import get_args
 
 import pytest
+from sqlalchemy import event
 
 import accord
+from accord.memory.decisions import Status
 from accord.projections import projector
 from accord.projections.backlog import BACKLOG
+from accord.projections.belief import replica
 from accord.projections.belief.view import BELIEFS
 from accord.projections.projector import Checkpoint, move_checkpoint
 from accord.projections.tables import placements
@@ -76,3 +80,30 @@ def test_a_reader_finishes_an_interrupted_rebuild(db, store, monkeypatch):
             store.rebuild()
     with accord.connect(db) as other:
         assert list(other.memories()) == before
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_recall_answers_alike_from_the_replica_and_from_the_database(db, store, monkeypatch, seed):
+    rng = random.Random(seed)
+    monkeypatch.setattr(replica, "_LONGEST", rng.choice([6, 40, 500]))
+    monkeypatch.setattr(replica, "_PAGE", 7)
+    asked = {"query": "pool size, queue depth, cache port", "k": 100, "status": get_args(Status)}
+    for step in range(12):
+        live_a_history(store, rng, steps=1)
+        store.observe(f"depth {step} is odd", agent="a")
+        if step % 4 == 3:
+            store.forget(rng.choice(list(store.memories())).observation_ids[0], agent="operator")
+        hits = store.recall(**asked)
+        with monkeypatch.context() as patch, accord.connect(db) as other:
+            patch.setattr(replica.Replica, "rows", lambda *_: None)
+            assert hits == other.recall(**asked) != []
+
+
+def test_a_recall_with_nothing_new_costs_one_statement(store):
+    live_a_history(store, random.Random(0))
+    store.consolidate()
+    store.recall("cache port", k=1)
+    statements = []
+    event.listen(store._log.database.backend.engine, "before_execute", lambda *sent: statements.append(sent))
+    assert store.recall("pool size")
+    assert len(statements) == 1

@@ -50,9 +50,7 @@ def fit(data: Path) -> dict[str, Head]:
     passed = chances[: len(pairs), Odds._fields.index("unrelated")] < _PLAINLY_UNRELATED
     kept = np.tile(passed | [pair.kind != "near_miss" for pair in pairs], 2)
     examples, folds = examples[kept], folds[kept]
-    readings = np.stack(
-        [models.infer(read[row][0].note.text, read[row][1].note.text) for row in kept.nonzero()[0]]
-    )
+    readings = np.stack([models.infer(*(side.note.text for side in read[row])) for row in kept.nonzero()[0]])
     labels = len(models.NLI_LABELS)
     blocks = [_STATE_COMPONENTS] * 4 * len(models.NLI_LAYERS)
     states = block_diag(np.eye(labels, dtype=np.float32), _projection(readings[:, labels:], blocks))

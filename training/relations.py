@@ -18,6 +18,9 @@ _PARAREL = {
     "P101": ("person", False, (0, 1, 12)),
     "P103": ("person", True, (0, 1, 2, 3)),
     "P1303": ("person", False, (0, 2, 3)),
+    "P136": ("person", False, (0, 2)),
+    "P140": ("person", True, (0, 1, 2)),
+    "P27": ("person", False, (1, 4, 5)),
     "P1412": ("person", False, (0, 1, 3, 4, 7)),
     "P19": ("person", True, (0, 7)),
     "P20": ("person", True, (0, 2, 6)),
@@ -36,6 +39,7 @@ _PARAREL = {
     "P178": ("product", True, (0, 1, 4)),
     "P127": ("product", True, (0, 2)),
     "P364": ("work", True, (0, 1, 2, 4)),
+    "P407": ("work", True, (0, 2, 5)),
     "P449": ("work", True, (0, 4, 9)),
     "P495": ("work", True, (0, 4, 15)),
 }
@@ -62,6 +66,8 @@ _NEAR_SYNONYMS = (
     {"capacity", "connections"},
     {"favourite", "likes", "dislikes", "allergic"},
     {"married"},
+    {"religion", "faith"},
+    {"language"},
     {"installed", "stack"},
 )
 _SERVICES = "auth billing search cache edge ledger mail queue report sync media geo"

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from accord.projections.models.cache import failing_as, prepared
 from accord.projections.models.network import Floats, Network
@@ -29,7 +31,7 @@ def read_tokens(text: str) -> Tokens:
     network = _words()
     with failing_as(f"The model {WORDS_MODEL!r} failed", _REMEDY):
         encoding = network.tokenizer.encode(text)
-        return Tokens(encoding.ids, encoding.offsets, network.run([text])[0][0])
+        return Tokens(encoding.ids, encoding.offsets, network.run_encoded([encoding])[0][0])
 
 
 def in_vocabulary(word: str) -> bool:
@@ -47,13 +49,13 @@ def fits(text: str) -> bool:
 
 
 def infer(premise: str, hypothesis: str) -> Floats:
-    """The NLI logits, then the state behind them.
-
-    One pair a run: 8-bit scales are set per run, so a batch would let other notes sway a verdict.
-    """
+    """The NLI logits, then a summary of the state behind them."""
     network = _nli()
     with failing_as(f"The model {NLI_MODEL!r} failed", _REMEDY):
-        return np.concatenate([output.ravel() for output in network.run([(premise, hypothesis)])])
+        tokens = network.tokenizer.encode(premise, hypothesis)
+        *states, logits = network.run_encoded([tokens])
+    pooling = _pooling(np.array(tokens.ids), np.array(tokens.sequence_ids))
+    return np.concatenate([logits[0], *((pooling @ state[0]).ravel() for state in states)])
 
 
 @lru_cache(maxsize=256)
@@ -62,16 +64,25 @@ def logits(premise: str, hypothesis: str) -> tuple[float, ...]:
     return tuple(infer(premise, hypothesis)[: len(NLI_LABELS)].tolist())
 
 
+def _pooling(ids: NDArray[Any], texts: NDArray[Any]) -> Floats:
+    """Four averages: the first token, the tokens only in the premise, only in the hypothesis, and in both."""
+    premise, hypothesis = texts == 0, texts == 1
+    equal = (ids[:, None] == ids) & premise[:, None] & hypothesis
+    shared = equal.any(axis=0) | equal.any(axis=1)
+    groups = np.array([np.arange(len(ids)) == 0, premise & ~shared, hypothesis & ~shared, shared], np.float32)
+    return np.asarray(groups / groups.sum(axis=1, keepdims=True).clip(1))
+
+
 @cache
 def _words() -> Network:
     with failing_as(f"Cannot load the model {WORDS_MODEL!r}", _REMEDY):
-        return Network(prepared(WORDS_MODEL, "words1", _prepare_words))
+        return Network(prepared(WORDS_MODEL, "words2", _prepare_words))
 
 
 @cache
 def _nli() -> Network:
     with failing_as(f"Cannot load the model {NLI_MODEL!r}", _REMEDY):
-        return Network(prepared(NLI_MODEL, "nli1", _prepare_nli))
+        return Network(prepared(NLI_MODEL, "nli3", _prepare_nli))
 
 
 def _prepare_words(source: Path, folder: Path) -> None:

@@ -110,7 +110,7 @@ class Beliefs:
             newest = max((seen.observed_at, seen.position) for seen in episode.word)
             return round(self.odds.confidence(episode), 12), *newest
 
-        return sorted(episodes, key=merit, reverse=True)
+        return sorted(episodes, key=merit, reverse=True) if len(episodes) > 1 else list(episodes)
 
     def _timeline(self, statement: int) -> Timeline:
         whole = self.ledger.timeline(statement)

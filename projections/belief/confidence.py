@@ -18,16 +18,21 @@ class Odds:
         self.trust = trust
         self._now = now
         self._odds: dict[Episode, float] = {}
+        self._shares: dict[Episode, float] = {}
 
     def stands(self, episode: Episode) -> bool:
         return episode.ending is None and not ((end := episode.expires_at) and end <= self._now)
 
     def rivals(self, episode: Episode) -> list[Episode]:
-        return list(filter(self.stands, episode.disputes)) if self.stands(episode) else []
+        return (
+            list(filter(self.stands, episode.disputes)) if episode.disputes and self.stands(episode) else []
+        )
 
     def confidence(self, episode: Episode) -> float:
         """Its share among the values reported and those that nobody has. What has ended has none."""
-        return self._share(episode, self._of(episode)) if self.stands(episode) else 0.0
+        if episode not in self._shares:
+            self._shares[episode] = self._share(episode, self._of(episode)) if self.stands(episode) else 0.0
+        return self._shares[episode]
 
     def contributions(self, episode: Episode) -> dict[str, float]:
         """What each agent added to the confidence, in the order in which they spoke."""

@@ -1,12 +1,12 @@
 """Reads the evidence for a question from the view when it is first needed, and keeps its timeline."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import timedelta
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, Select
+from sqlalchemy import Connection, Select
 
 from accord.memory.database import chunks
 from accord.memory.decisions import Comparison, Configured
@@ -17,6 +17,7 @@ from accord.memory.observing import find, observations_at
 from accord.memory.ratings import Rated
 from accord.projections.belief.evidence import Evidence, Report
 from accord.projections.belief.queries import ABOUT, LAST_PLACED, LAST_SETTING, ON_QUESTIONS
+from accord.projections.belief.replica import Replica
 from accord.projections.belief.timeline import Timeline
 from accord.projections.belief.trust import DISPUTE_WINDOW, Trust
 from accord.projections.belief.view import RETRACTED, Link, links_of
@@ -24,15 +25,16 @@ from accord.projections.projector import Projector
 from accord.projections.tables import corrections
 
 _CAPACITY = 100_000
+Fetch = Callable[[Collection[int]], dict[int, Observation]]
 
 
 class Loan(NamedTuple):
     """What a reader already has in hand, and the ledger then need not fetch."""
 
-    connection: Connection
-    """A snapshot in which the view is whole."""
-    observations: Callable[[Collection[int]], dict[int, Observation]]
-    """Those that it holds, of the ones asked for."""
+    replica: Replica
+    """At the ledger's revision."""
+    observations: Fetch
+    """Those that are not erased, of the ones asked for."""
 
 
 class Ledger:
@@ -54,7 +56,7 @@ class Ledger:
 
     @cached_property
     def trust(self) -> Trust:
-        with self._reading() as connection:
+        with self.projector.reading() as (connection, _):
             rated, configured = (self._setting(connection, body.type) for body in (Rated, Configured))
         return Trust(
             Rated.of(rated) if rated else Rated(fitted_at=0, learned={}, pinned={}),
@@ -64,14 +66,21 @@ class Ledger:
     @cached_property
     def judged_through(self) -> int:
         """No observation after this position has been judged."""
-        with self._reading() as connection:
+        with self.projector.reading() as (connection, _):
             return connection.execute(LAST_PLACED, self._given()).scalar() or 0
 
     def load(self, positions: Iterable[int]) -> None:
         """Read these observations, with everything else on their questions."""
-        if wanted := set(positions) - self._loaded:
-            with self._reading() as connection:
-                self._read(connection, wanted)
+        if not (wanted := set(positions) - self._loaded):
+            return
+        if self.loan and (rows := self.loan.replica.rows(wanted)) is not None:
+            self._take(wanted, rows, self.loan.observations)
+            return
+        with self.projector.reading() as (connection, _):
+            rows = self._rows(connection, ON_QUESTIONS, wanted)
+            unplaced = self._rows(connection, ABOUT[corrections], wanted - {row[1] for row in rows})
+            fetch = self.loan.observations if self.loan else partial(observations_at, self._log, connection)
+            self._take(wanted, rows, fetch, unplaced)
 
     def load_with_backing(self, positions: Collection[int]) -> None:
         """Also the fuller notes that back them, in one reading and not one for each timeline."""
@@ -93,7 +102,7 @@ class Ledger:
 
     def decisions_about(self, positions: Collection[int]) -> list[Event]:
         """The events that placed, linked or corrected these observations, in order."""
-        with self._reading() as connection:
+        with self.projector.reading() as (connection, _):
             since = {
                 row.since for query in ABOUT.values() for row in self._rows(connection, query, positions)
             }
@@ -134,24 +143,17 @@ class Ledger:
             kept.add(report)
             self._timelines[evidence.question_of[statement]] = kept
 
-    @contextmanager
-    def _reading(self) -> Iterator[Connection]:
-        if self.loan:
-            yield self.loan.connection
-        else:
-            with self.projector.reading() as (connection, _):
-                yield connection
-
-    def _read(self, connection: Connection, wanted: set[int]) -> None:
-        evidence, rows = self.evidence, self._rows(connection, ON_QUESTIONS, wanted)
+    def _take(
+        self, wanted: set[int], rows: Sequence[Any], fetch: Fetch, unplaced: Iterable[Any] = ()
+    ) -> None:
+        """`unplaced` are the corrections of observations that have no row."""
+        evidence = self.evidence
         latest = {position: statement for _, position, statement in sorted({row[:3] for row in rows})}
         placed = {position for position, statement in latest.items() if statement}
         fresh = (wanted | placed) - self._loaded
-        held = self.loan.observations(fresh) if self.loan else {}
-        evidence.observations |= held | observations_at(self._log, connection, fresh - held.keys())
+        evidence.observations |= fetch(fresh)
 
         corrected = {(*row[3:6], row[1]) for row in rows if row[3] and row[1] in fresh}
-        unplaced = self._rows(connection, ABOUT[corrections], fresh - latest.keys())
         corrected |= {(row.since, row.kind, row.other, row.observation) for row in unplaced}
         for since, kind, other, position in sorted(corrected, key=lambda correction: correction[0]):
             (evidence.retracted if kind == RETRACTED else evidence.overruled)[position] = (since, other)
@@ -159,13 +161,13 @@ class Ledger:
         placed &= fresh
         for position in sorted(placed):
             evidence.place(position, latest[position])
-        for _, *link in sorted({row[6:] for row in rows if row[6] and row[1] in placed}):
+        for _, *link in sorted({row[6:-1] for row in rows if row[6] and row[1] in placed}):
             evidence.link(Link(*link))
         self._loaded |= fresh
 
     def _rows(
         self, connection: Connection, query: Select[*tuple[Any, ...]], positions: Collection[int]
-    ) -> list[Row[*tuple[Any, ...]]]:
+    ) -> list[Any]:
         pages = (connection.execute(query, self._given(positions=chunk)).all() for chunk in chunks(positions))
         return list(chain.from_iterable(pages))
 

@@ -2,9 +2,8 @@
 
 from sqlalchemy import BigInteger, ColumnElement, FromClause, Text, and_, bindparam, func, select
 
-from accord.memory.schema import events, not_observed
-from accord.projections.belief.view import BELIEFS, Link
-from accord.projections.tables import checkpoints, corrections, links, placements, settings
+from accord.projections.belief.view import Link
+from accord.projections.tables import corrections, links, placements, settings
 
 _NAMESPACE, _REVISION = bindparam("namespace", type_=Text), bindparam("revision", type_=BigInteger)
 _POSITIONS = bindparam("positions", type_=BigInteger, expanding=True)
@@ -23,11 +22,12 @@ _asked = placements.alias()
 _questions = select(_asked.c.question).where(
     _asked.c.namespace == _NAMESPACE, _asked.c.observation.in_(_POSITIONS)
 )
-ON_QUESTIONS = (
+_PLACED = (
     select(
         *(placements.c[name] for name in ("since", "observation", "statement")),
         *(corrections.c[name] for name in ("since", "kind", "other")),
         *(links.c[name] for name in ("since", *Link._fields)),
+        placements.c.question,
     )
     .outerjoin_from(
         placements,
@@ -35,23 +35,13 @@ ON_QUESTIONS = (
         and_(_held(corrections), corrections.c.observation == placements.c.observation),
     )
     .outerjoin_from(placements, links, and_(_held(links), links.c.observation == placements.c.observation))
-    .where(_held(placements), placements.c.question.in_(_questions))
+    .where(_held(placements))
 )
+IN_QUESTIONS = _PLACED.where(placements.c.question.in_(_POSITIONS))
+IN_RANGE = _PLACED.where(placements.c.question.between(bindparam("first"), bindparam("last")))
+ON_QUESTIONS = _PLACED.where(placements.c.question.in_(_questions))
 """Each placement on the questions of some observations, beside each of its corrections and links."""
 
 LAST_SETTING = select(func.max(settings.c.since)).where(_held(settings), settings.c.type == bindparam("type"))
 LAST_PLACED = select(func.max(placements.c.observation)).where(placements.c.namespace == _NAMESPACE)
-
-_revision_if_read = select(checkpoints.c.revision).where(
-    checkpoints.c.namespace == _NAMESPACE,
-    checkpoints.c.name == BELIEFS.name,
-    checkpoints.c.position >= events.c.position,
-)
-LEVEL_REVISION = (
-    select(_revision_if_read.correlate(events).scalar_subquery())
-    .select_from(events)
-    .where(events.c.namespace == _NAMESPACE, not_observed)
-    .order_by(events.c.position.desc())
-    .limit(1)
-)
-"""The view's revision, if it has read every event that may concern it."""
+CORRECTED = select(corrections.c.observation).where(_held(corrections))

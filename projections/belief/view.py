@@ -67,6 +67,12 @@ def _rows(event: Event) -> Iterator[tuple[Table, dict[str, Any]]]:
             yield settings, {"type": event.type}
 
 
+def concerned(events: Iterable[Event]) -> set[int]:
+    """The observations that these events add rows about, and the statements that they join."""
+    rows = (row for event in events if event.type in BELIEFS.types for _, row in _rows(event))
+    return {row[name] for row in rows for name in ("observation", "statement") if row.get(name)}
+
+
 def _apply(connection: Connection, namespace: str, events: Sequence[Event]) -> None:
     added: dict[Table, list[dict[str, Any]]] = defaultdict(list)
     for event in events:

@@ -6,6 +6,7 @@ import shutil
 import threading
 from collections.abc import Sequence
 from functools import partial
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -15,7 +16,7 @@ from accord.memory.errors import ModelError
 from accord.memory.forks import cached_property
 from accord.projections.models.cache import failing_as, prepared, quietly
 from accord.projections.models.hub import model_folder
-from accord.projections.models.network import GRAPH, QUERY_GRAPH, TOKENIZER, Floats, Network, unit
+from accord.projections.models.network import GRAPH, Floats, Network, load_tokenizer, unit
 
 if TYPE_CHECKING:
     from accord.projections.models.original import Original
@@ -67,7 +68,9 @@ class SentenceEncoder:
 
     def encode_query(self, text: str) -> Floats:
         # To an English model all Chinese is one unknown token, and so all alike.
-        return unit(self._encode([text], "query")[0].mean(axis=0)) * np.float32(self._loaded().legible(text))
+        windows = self._encode([text], "query")[0]
+        vector: Floats = windows[0] if len(windows) == 1 else unit(windows.mean(axis=0))
+        return vector * np.float32(self._loaded().legible(text))
 
     def _loaded(self) -> "_Model":
         with failing_as(f"Cannot load the model {self.name!r}", _REMEDY), self._lock:
@@ -83,21 +86,17 @@ class SentenceEncoder:
             raise ModelError(
                 f"The model {self.name!r} gave a vector that is not finite. Choose another model."
             )
-        return np.split(unit(vectors), np.cumsum([len(text) for text in windows[:-1]], dtype=int))
+        vectors, edges = unit(vectors), accumulate(map(len, windows), initial=0)
+        return [vectors[start:end] for start, end in pairwise(edges)]
 
 
 class _Model:
     def __init__(self, name: str) -> None:
-        from tokenizers import Tokenizer
-
         self._name = name
-        folder = prepared(name, "encoder4", partial(_prepare, quick_queries=name == DEFAULT_MODEL))
+        folder = prepared(name, "encoder5", partial(_prepare, rounded=name == DEFAULT_MODEL))
         settings = json.loads((folder / "encoder.json").read_text())
         self._network = Network(folder) if (folder / GRAPH).exists() else None
-        self._tokenizer = (
-            self._network.tokenizer if self._network else Tokenizer.from_file(str(folder / TOKENIZER))
-        )
-        self._graphs = {"document": GRAPH, "query": QUERY_GRAPH if (folder / QUERY_GRAPH).exists() else GRAPH}
+        self._tokenizer = self._network.tokenizer if self._network else load_tokenizer(folder)[0]
         self.unrelated: float = settings["unrelated"]
         self._prompts: dict[str, str] = settings["prompts"]
         self._room = {
@@ -123,7 +122,7 @@ class _Model:
 
     def embed(self, texts: list[str], role: str) -> Floats:
         if self._network and not (len(texts) >= _WORTH_A_GPU and self._has_gpu):
-            return self._network.run([self._prompts[role] + text for text in texts], self._graphs[role])[0]
+            return self._network.run([self._prompts[role] + text for text in texts])[0]
         with self._torch_lock:  # A transformers tokenizer changes its own state as it runs.
             return self._original.embed(texts, role)
 
@@ -143,11 +142,11 @@ class _Model:
             return Original(model_folder(self._name))
 
 
-def _prepare(source: Path, folder: Path, quick_queries: bool) -> None:
-    """Queries run in 8 bits only on the default model, where that was measured to cost recall nothing."""
+def _prepare(source: Path, folder: Path, rounded: bool) -> None:
+    """Only the default model runs in 8 bits, since there that was measured to cost recall nothing."""
     from accord.projections.models.original import prepare
 
-    prepare(source, folder, quick_queries)
+    prepare(source, folder, rounded)
 
 
 _encoders: dict[str, Encoder] = {}

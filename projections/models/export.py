@@ -1,6 +1,5 @@
 """Exporting a torch model to ONNX. Importing this module imports torch."""
 
-from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +9,7 @@ import torch
 from tokenizers import Tokenizer
 
 from accord.memory.errors import ModelError
-from accord.projections.models.network import GRAPH, TOKENIZER, Floats, Network, Texts
-
-Forward = Callable[[dict[str, Any]], Sequence[Any]]
+from accord.projections.models.network import GRAPH, TOKENIZER, Floats, unit
 
 PROBES = (
     "The pool holds 100 connections.",
@@ -23,49 +20,41 @@ PROBES = (
 
 
 class _Traced(torch.nn.Module):  # type: ignore[misc]
-    def __init__(self, model: Any, forward: Forward, names: list[str]) -> None:
+    def __init__(self, model: Any, names: list[str]) -> None:
         super().__init__()
-        self.model, self._forward, self._names = model, forward, names
+        self.model, self._names = model, names
 
-    def forward(self, *tensors: Any) -> tuple[Any, ...]:
-        return tuple(self._forward(dict(zip(self._names, tensors, strict=True))))
+    def forward(self, *tensors: Any) -> Any:
+        return self.model(dict(zip(self._names, tensors, strict=True)))["sentence_embedding"]
 
 
-def export(model: Any, tokenizer: Any, forward: Forward, folder: Path, probes: Texts = PROBES) -> None:
-    """Write what `Network` runs, and check that it answers as the original does.
-
-    `forward` takes the tokenizer's tensors by name and returns the outputs, each with one row for a text.
-    `probes` are three or more texts, or pairs, of different lengths.
-    """
-
-    def features(texts: Texts) -> dict[str, Any]:
-        return dict(tokenizer(list(texts), padding=True, return_tensors="pt"))
-
-    example = features(probes[:2])
+def export(model: Any, folder: Path) -> None:
+    """Write what `Network` runs, for a sentence-transformers model."""
+    example = dict(model.tokenizer(list(PROBES[:2]), padding=True, return_tensors="pt"))
     names = list(example)
-    traced = _Traced(model, forward, names).eval()
     with torch.no_grad():
-        expected = [output.numpy() for output in forward(features(probes))]
-        outputs = [f"output_{number}" for number in range(len(expected))]
-        axes = {name: {0: "texts", 1: "tokens"} for name in names} | {name: {0: "texts"} for name in outputs}
         torch.onnx.export(
-            traced,
+            _Traced(model, names).eval(),
             tuple(example.values()),
             str(folder / GRAPH),
             input_names=names,
-            output_names=outputs,
-            dynamic_axes=axes,
+            output_names=["vectors"],
+            dynamic_axes={name: {0: "texts", 1: "tokens"} for name in names} | {"vectors": {0: "texts"}},
             opset_version=17,
             dynamo=False,
         )
-    plain = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+    _settle(folder / GRAPH)
+    save_tokenizer(model.tokenizer, folder)
+
+
+def save_tokenizer(tokenizer: Any, folder: Path) -> None:
+    plain = Tokenizer.from_str(getattr(tokenizer, "backend_tokenizer", tokenizer).to_str())
     plain.no_truncation()
-    plain.enable_padding(pad_id=tokenizer.pad_token_id)
+    plain.enable_padding(pad_id=getattr(tokenizer, "pad_token_id", None) or 0)
     plain.save(str(folder / TOKENIZER))
-    check_parity(Network(folder).run(probes), expected)
 
 
-def settle(graph: Path) -> None:
+def _settle(graph: Path) -> None:
     """Simplify the graph now and not at every start, and move its weights to a file that can be mapped."""
     draft = graph.rename(graph.with_suffix(".draft.onnx"))
     options = onnxruntime.SessionOptions()
@@ -79,7 +68,7 @@ def settle(graph: Path) -> None:
     draft.unlink()
 
 
-def check_parity(actual: Sequence[Floats], expected: Sequence[Floats]) -> None:
-    for ours, theirs in zip(actual, expected, strict=True):
-        if not np.allclose(ours, theirs, atol=1e-3 * float(np.abs(theirs).max())):
-            raise ModelError("The ONNX export does not answer as the model does. Choose another model.")
+def check_parity(actual: Floats, expected: Floats, *, rounded: bool = False) -> None:
+    """Row by row. A graph in 8 bits is `rounded`."""
+    if not np.linalg.norm(unit(actual) - unit(expected), axis=-1).max() < (0.3 if rounded else 0.005):
+        raise ModelError("The ONNX graph does not answer as the model does. Choose another model.")

@@ -11,52 +11,57 @@ import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    from tokenizers import Encoding
+    from tokenizers import Encoding, Tokenizer
 
 Floats = NDArray[np.float32]
-Texts = Sequence[str] | Sequence[tuple[str, str]]
 
-GRAPH, QUERY_GRAPH = "model.onnx", "queries.onnx"
-TOKENIZER = "tokenizer.json"
+GRAPH, TOKENIZER = "model.onnx", "tokenizer.json"
 _FIELDS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
-_BATCH_TOKENS = 512  # Larger batches fall out of the processor's cache and run slower.
+_BATCH_TOKENS = 256  # Larger batches fall out of the processor's cache and run slower.
+
+
+def load_tokenizer(folder: Path) -> tuple["Tokenizer", int]:
+    """One that does not pad, and the id to pad with."""
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+    pad_id = (tokenizer.padding or {}).get("pad_id", 0)
+    tokenizer.no_padding()
+    return tokenizer, pad_id
 
 
 class Network:
-    """A tokenizer and graphs, as `export` wrote them, loaded when first run. Threads may share it."""
+    """A tokenizer and a graph, which is loaded when first run. Threads may share it."""
 
     def __init__(self, folder: Path) -> None:
-        from tokenizers import Tokenizer
-
-        self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        self._pad_id = (self.tokenizer.padding or {}).get("pad_id", 0)
-        self.tokenizer.no_padding()
+        self.tokenizer, self._pad_id = load_tokenizer(folder)
         self._folder = folder
         self._threads = int(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0] or 0)
-        self._sessions: dict[tuple[int, str, int], Any] = {}
+        self._sessions: dict[tuple[int, int], Any] = {}
 
-    def _session(self, graph: str, threads: int) -> Any:
+    def _session(self, threads: int) -> Any:
         """A forked child has none of its parent's threads, so it can neither use nor close their session."""
-        if (key := (os.getpid(), graph, threads)) not in self._sessions:
-            self._sessions.setdefault(key, _start(self._folder / graph, threads))
+        if (key := (os.getpid(), threads)) not in self._sessions:
+            self._sessions.setdefault(key, _start(self._folder / GRAPH, threads))
         return self._sessions[key]
 
-    def run(self, texts: Texts, graph: str = GRAPH) -> list[Floats]:
-        """Each output of the graph, with one row for each of one or more texts, or pairs of texts.
+    def run(self, texts: Sequence[str]) -> list[Floats]:
+        """Each output of the graph, with one row for each of one or more texts.
 
         Nothing is truncated: the caller keeps its texts within the model's window.
         """
-        encodings = [
-            self.tokenizer.encode(text) if isinstance(text, str) else self.tokenizer.encode(*text)
-            for text in texts
-        ]
+        return self.run_encoded([self.tokenizer.encode(text) for text in texts])
+
+    def run_encoded(self, encodings: list["Encoding"]) -> list[Floats]:
+        if len(encodings) == 1:
+            return list(self._run(self._session(self._threads), encodings))
         order = sorted(range(len(encodings)), key=lambda row: len(encodings[row]))
         batches, workers = list(_batches(encodings, order)), self._threads or os.cpu_count() or 1
         if len(batches) >= 2 * workers:  # A batch for each core keeps them busier than all cores on one.
             with ThreadPoolExecutor(workers) as pool:
-                results = list(pool.map(partial(self._run, self._session(graph, 1)), batches))
+                results = list(pool.map(partial(self._run, self._session(1)), batches))
         else:
-            results = [self._run(self._session(graph, self._threads), batch) for batch in batches]
+            results = [self._run(self._session(self._threads), batch) for batch in batches]
         return [np.concatenate(output)[np.argsort(order)] for output in zip(*results, strict=True)]
 
     def _run(self, session: Any, batch: list["Encoding"]) -> Any:

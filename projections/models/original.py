@@ -4,17 +4,15 @@ import json
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from sentence_transformers import SentenceTransformer
-from tokenizers import Tokenizer
 
 from accord.memory.errors import ModelError, describe
+from accord.projections.models.bert import write_bert
 from accord.projections.models.cache import failing_as
-from accord.projections.models.export import PROBES, check_parity, export, settle
-from accord.projections.models.network import GRAPH, QUERY_GRAPH, TOKENIZER, Floats, Network, unit
-from accord.projections.models.quantising import quantise
+from accord.projections.models.export import PROBES, check_parity, export, save_tokenizer
+from accord.projections.models.network import GRAPH, Floats, Network, unit
 
 _LONGEST_WINDOW = 512  # One vector blurs a longer text, whatever the model accepts.
 _STRANGERS = (
@@ -42,8 +40,11 @@ class Original:
         return self.model.prompts.get(next(known, None)) or ""
 
 
-def prepare(source: Path, folder: Path, quick_queries: bool) -> None:
-    """Write the model's settings, its tokenizer and, if ONNX can express it, its graph."""
+def prepare(source: Path, folder: Path, rounded: bool) -> None:
+    """Write the model's settings, its tokenizer and, if ONNX can express it, its graph.
+
+    A `rounded` graph is in 8 bits, and needs a BERT model that takes the mean of its tokens.
+    """
     original = Original(source, "cpu")
     model = original.model
     prompts = {
@@ -52,18 +53,18 @@ def prepare(source: Path, folder: Path, quick_queries: bool) -> None:
     }
     try:
         with failing_as("It does not export to ONNX", "It will start more slowly."):
-            export(model, model.tokenizer, lambda features: [model(features)["sentence_embedding"]], folder)
-            if quick_queries:
-                quantise(folder / GRAPH, folder / QUERY_GRAPH)
-                settle(folder / QUERY_GRAPH)
-            settle(folder / GRAPH)
+            if rounded:
+                write_bert(model[0].auto_model.eval(), model.tokenizer, folder, pooled=True)
+            else:
+                export(model, folder)
             network = Network(folder)
             for role, prompt in prompts.items():
-                check_parity(network.run([prompt + text for text in PROBES]), [original.embed(PROBES, role)])
+                (vectors,) = network.run([prompt + text for text in PROBES])
+                check_parity(vectors, original.embed(PROBES, role), rounded=rounded)
     except ModelError as error:
         logging.getLogger("accord").info("%s runs on torch: %s", source, describe(error))
         (folder / GRAPH).unlink(missing_ok=True)
-        _plain_tokenizer(model.tokenizer).save(str(folder / TOKENIZER))
+        save_tokenizer(model.tokenizer, folder)
     window = int(min(model.max_seq_length or _LONGEST_WINDOW, _LONGEST_WINDOW))
     settings = {"window": window, "prompts": prompts, "unrelated": _unrelated(original)}
     (folder / "encoder.json").write_text(json.dumps(settings))
@@ -72,10 +73,3 @@ def prepare(source: Path, folder: Path, quick_queries: bool) -> None:
 def _unrelated(original: Original) -> float:
     queries, notes = (unit(original.embed(_STRANGERS, role)) for role in ("query", "document"))
     return float((queries @ notes.T)[~np.eye(len(_STRANGERS), dtype=bool)].mean())
-
-
-def _plain_tokenizer(tokenizer: Any) -> Tokenizer:
-    plain: Tokenizer = Tokenizer.from_str(getattr(tokenizer, "backend_tokenizer", tokenizer).to_str())
-    plain.no_truncation()
-    plain.no_padding()
-    return plain

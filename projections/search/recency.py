@@ -1,5 +1,7 @@
 """Of two notes that answer alike, the newer leads, whether or not the judge has linked them."""
 
+from functools import cache
+
 import numpy as np
 
 from accord.projections.search.columns import Mask, Rows
@@ -13,14 +15,12 @@ def newest_first(scorer: Scorer, rows: Rows, scores: Scores, matches: Mask) -> l
     """Groups of places in `rows`, which is best first, that answer alike. Each group is newest first."""
     if len(rows) < 2 or "recency" not in scorer.signals:
         return []
-    slack = _EQUAL + _RESTATED * scorer.coverage(matches) ** 2
+    slack = (_EQUAL + _RESTATED * scorer.coverage(matches) ** 2).tolist()
     focus = scorer.focus(rows).round(1).tolist()
-    words: dict[int, list[str]] = {}
 
-    def restates(one: int, other: int) -> bool:
-        for place in {one, other} - words.keys():
-            words[place] = scorer.table.text(rows[place]).casefold().rstrip(". ").split()
-        return _differ_in_value(words[one], words[other])
+    @cache
+    def words(place: int) -> list[str]:
+        return scorer.table.text(rows[place]).casefold().rstrip(". ").split()
 
     best = scores.tolist()
     groups: dict[tuple[bytes, float], list[list[int]]] = {}
@@ -28,7 +28,7 @@ def newest_first(scorer: Scorer, rows: Rows, scores: Scores, matches: Mask) -> l
         peers = groups.setdefault((matched.tobytes(), focus[place]), [])
         for group in peers:
             gap = best[group[0]] - best[place]
-            if gap <= _EQUAL or (gap <= slack[place] and restates(group[0], place)):
+            if gap <= _EQUAL or (gap <= slack[place] and _differ_in_value(words(group[0]), words(place))):
                 group.append(place)
                 break
         else:
@@ -40,6 +40,8 @@ def newest_first(scorer: Scorer, rows: Rows, scores: Scores, matches: Mask) -> l
 
 def _differ_in_value(one: list[str], other: list[str]) -> bool:
     """Whether two sentences open alike and then differ in one stretch, with most of the shorter shared."""
+    if one[:2] != other[:2]:
+        return False
     opening = _shared_start(one, other)
     ending = _shared_start(one[opening:][::-1], other[opening:][::-1])
     return opening >= 2 and 2 * (opening + ending) >= min(len(one), len(other))
