@@ -32,12 +32,12 @@ class Cascade:
 
     def verdict(self, first: str, second: str) -> Verdict:
         """The same whichever text comes first."""
-        if normalise(first) == normalise(second):
+        if read(first).normal == read(second).normal:
             return Verdict("same", 1.0, "text")
         if not leads(first, second):
             return _mirrored(self.verdict(second, first))
         one, other = sides(*aligned(first, second))
-        if normalise(one.note.text) == normalise(other.note.text):
+        if one.note.normal == other.note.normal:
             return _capped(Verdict("same", 1.0, "values"), one, other)
         if _other_fields(first, second):
             return Verdict("unrelated", 1.0, "values")
@@ -72,6 +72,8 @@ def _weigh(one: Side, other: Side) -> tuple[Odds, str]:
 
 def _other_fields(first: str, second: str) -> bool:
     """Whether two lists of "key: value" agree on some fields, and otherwise fill unlike keys."""
+    if not all(": " in text or "=" in text for text in (first, second)):
+        return False
     one, other = ({normalise(text[slice(*span)]) for span in clauses(text)} for text in (first, second))
     own = [[_FIELD.match(clause) for clause in mine] for mine in (one - other, other - one)]
     if one.isdisjoint(other) or not all(fields and all(fields) for fields in own):

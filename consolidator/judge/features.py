@@ -4,7 +4,7 @@ import numpy as np
 
 from accord.consolidator.judge import layout
 from accord.consolidator.judge.contrast import Side
-from accord.projections.models.network import Floats
+from accord.projections.models.network import Floats, product
 from accord.projections.text.english import MODALS, NEGATIONS, PAST, PREPOSITIONS, PRONOUNS
 from accord.projections.text.voice import is_personal, is_question
 
@@ -75,7 +75,7 @@ def _side(side: Side) -> list[float]:
 def _distance(side: Side) -> list[float]:
     """How far the note's own names, and its other own words, are from anything in the other note."""
     meaning, theirs = side.note.meaning, side.other.meaning
-    cosines = meaning.words.astype(np.float32) @ theirs.words.astype(np.float32).T
+    cosines = product(meaning.words.astype(np.float32), theirs.words.astype(np.float32).T)
     gaps = 1 - cosines.max(axis=1, initial=0)
     content = [i for i, word in enumerate(side.note.words) if word.content]
     common = [place for place in side.own_content if place not in side.own_names]

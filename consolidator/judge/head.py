@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from accord.projections.models.network import Floats
+from accord.projections.models.network import Floats, product
 
 Stage = Literal["screen", "nli", "nli_both"]
 WEIGHTS = Path(__file__).with_name("heads.npz")
@@ -36,8 +36,8 @@ class Head(NamedTuple):
     bias: Floats
 
     def logits(self, measures: Floats, state: Floats) -> Floats:
-        inputs = np.concatenate([measures, state @ self.reduce], axis=-1)
-        hidden = np.maximum(inputs @ self.inner + self.inner_bias, 0)
+        inputs = np.concatenate([measures, product(state, self.reduce)], axis=-1)
+        hidden = np.maximum(product(inputs, self.inner) + self.inner_bias, 0)
         logits: Floats = np.concatenate([inputs, hidden], axis=-1) @ self.outer + self.bias
         return logits
 

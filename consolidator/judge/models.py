@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from accord.projections.models.cache import failing_as, prepared
-from accord.projections.models.network import Floats, Network
+from accord.projections.models.network import Floats, Network, product
 
 WORDS_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 NLI_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
@@ -55,7 +55,7 @@ def infer(premise: str, hypothesis: str) -> Floats:
         tokens = network.tokenizer.encode(premise, hypothesis)
         *states, logits = network.run_encoded([tokens])
     pooling = _pooling(np.array(tokens.ids), np.array(tokens.sequence_ids))
-    return np.concatenate([logits[0], *((pooling @ state[0]).ravel() for state in states)])
+    return np.concatenate([logits[0], *(product(pooling, state[0]).ravel() for state in states)])
 
 
 @lru_cache(maxsize=256)

@@ -11,11 +11,11 @@ import Stemmer
 
 from accord.consolidator.judge.models import Tokens, in_vocabulary, read_tokens
 from accord.memory.forks import cached_property
-from accord.projections.models.network import Floats
+from accord.projections.models.network import Floats, product, unit
 from accord.projections.text.english import FUNCTION_WORDS
 from accord.projections.text.language import is_english
 from accord.projections.text.names import opens_sentence
-from accord.projections.text.normal import plain
+from accord.projections.text.normal import normalise, plain
 from accord.projections.text.values import Value, values
 
 _WORD = re.compile(r"(?:[A-Z]\.){2,}|n't\b|[^\W\d_]+?(?=n't\b)|[a-z]+(?=[A-Z])|[^\W\d_]+")
@@ -57,6 +57,10 @@ class Note:
         self.short_forms = _short_forms(self.words)
 
     @cached_property
+    def normal(self) -> str:
+        return normalise(self.text)
+
+    @cached_property
     def english(self) -> bool:
         return is_english(self.text, in_vocabulary)
 
@@ -69,11 +73,11 @@ class Meaning:
     """What the small model makes of a note: unit vectors for the whole, and for each word."""
 
     def __init__(self, note: Note, tokens: Tokens) -> None:
-        self.whole = _unit(tokens.vectors.mean(axis=0))
+        self.whole = unit(tokens.vectors.mean(axis=0))
         starts, ends = np.array(tokens.offsets).T
         spans = np.array([(word.start, word.end) for word in note.words]).reshape(-1, 2)
         inside = ((starts < spans[:, 1:]) & (ends > spans[:, :1])).astype(np.float32)
-        self.words = _unit(inside @ tokens.vectors).astype(np.float16)
+        self.words = unit(product(inside, tokens.vectors)).astype(np.float16)
         ranks = inside @ (np.array(tokens.ids, np.float32) - _FIRST_WORD_ID).clip(1)
         ranks[inside.sum(axis=1) != 1] = _RAREST
         self.rarity: Floats = np.log1p(ranks / 100) / np.log1p(np.float32(_RAREST / 100))
@@ -102,8 +106,3 @@ def _bare(word: str) -> str:
     if not word.isascii():
         word = "".join(c for c in unicodedata.normalize("NFKD", word) if not unicodedata.combining(c))
     return word.lower().replace(".", "")
-
-
-def _unit(vectors: Floats) -> Floats:
-    unit: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
-    return unit

@@ -102,3 +102,9 @@ def _batches(encodings: list["Encoding"], shortest_first: list[int]) -> Iterator
 def unit(vectors: Floats) -> Floats:
     scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
     return scaled
+
+
+def product(left: NDArray[Any], right: NDArray[Any]) -> Floats:
+    """`left @ right` on this thread. BLAS's own threads spin afterwards, and halve a model's speed."""
+    result: Floats = np.einsum("...i,ij->...j" if right.ndim == 2 else "...i,i->...", left, right)
+    return result

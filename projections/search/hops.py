@@ -113,7 +113,7 @@ def _steps(scorer: Scorer, path: _Path, visited: set[int]) -> Iterator[_Path]:
 def _through(scorer: Scorer, path: _Path, name: str, rows: Rows) -> Iterator[_Path]:
     matches = scorer.matches(rows)
     meaning = scorer.meaning(path.rest, rows)
-    fit = np.where(np.isnan(meaning), 0, meaning) + WORDS * ((matches & ~path.matched) @ scorer.weights)
+    fit = np.where(np.isnan(meaning), 0, meaning) + WORDS * scorer.weigh(matches & ~path.matched)
     shares = _LINKED + _ABOUT * ~scorer.keywords.end_on(name, rows) + fit
     likely = np.argsort(-shares)[:_PER_NAME]
     best = likely[[has_name(scorer.table[row], name) for row in rows[likely].tolist()]]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from accord.memory.times import to_micros
+from accord.projections.models.network import product
 from accord.projections.search.columns import Column, Floats, Mask, Rows
 from accord.projections.search.keywords import Keywords, Trait
 from accord.projections.search.question import Question
@@ -63,11 +64,11 @@ class Scorer:
         # Until a note is embedded, its words stand in for its meaning.
         cosines = np.where(np.isnan(cosines), 0.7 * np.sqrt(coverage), cosines)
         brevity = self.keywords.brevity(involved)
-        direct = cosines + WORDS * brevity * (matches @ self.weights)
+        direct = cosines + WORDS * brevity * self.weigh(matches)
         evidence = cosines + _COVERAGE * coverage
 
         own, before, after = places[:3]
-        nearby = (matches[places].any(axis=0) & ~matches[own]) @ self.weights
+        nearby = self.weigh(matches[places].any(axis=0) & ~matches[own])
         scores = direct[own] + WORDS * _NEARBY_WORD * brevity[own] * nearby
         answers = self.keywords.have(Trait.ASKS, around[1])
         scores += np.where(answers, _ANSWER, _NEIGHBOUR) * np.maximum(direct[before] - scores, 0)
@@ -97,9 +98,12 @@ class Scorer:
             found[:, place] = self.keywords.postings.has(term, rows)
         return found
 
+    def weigh(self, matches: Mask) -> Scores:
+        return product(matches.astype(np.float64), self.weights)
+
     def coverage(self, matches: Mask) -> Scores:
         """The share of the question's words, by rarity."""
-        share: Scores = np.minimum(matches @ self.weights / self.whole, 1)
+        share: Scores = np.minimum(self.weigh(matches) / self.whole, 1)
         return share
 
     def meaning(self, vector: Floats, rows: Rows) -> Scores:

@@ -1,5 +1,8 @@
 """A fast, rough cosine scan over one bit for each dimension."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from accord.projections.search.columns import Floats, Mask, Rows
@@ -30,7 +33,8 @@ class Signs:
         return int(self._index.ntotal * self._index.d // 8)
 
     def extend(self, vectors: Floats) -> None:
-        self._index.add(self._padded(vectors))
+        with _one_thread():
+            self._index.add(self._padded(vectors))
 
     def shortlist(self, vector: Floats, count: int, usable: Mask | None) -> Rows:
         import faiss
@@ -40,8 +44,22 @@ class Signs:
             bits = np.packbits(usable, bitorder="little")
             selector = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))
             options.sel = selector  # faiss keeps no reference to these two: the local names do.
-        slots = self._index.search(self._padded(vector[None]), count, params=options)[1][0]
+        with _one_thread():
+            slots = self._index.search(self._padded(vector[None]), count, params=options)[1][0]
         return np.sort(slots[slots >= 0])
 
     def _padded(self, vectors: Floats) -> Floats:
         return np.pad(vectors, ((0, 0), (0, self._padding))) if self._padding else vectors
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """A forked child would wait for good on its parent's OpenMP threads. The setting is each thread's own."""
+    import faiss
+
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(threads)

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from accord.memory.errors import ModelError
+from accord.projections.models.network import product
 from accord.projections.search.columns import Column, Floats, Mask, Rows, largest
 from accord.projections.search.signs import Signs
 
-EXACT_UP_TO = 20_000
+EXACT_UP_TO = 4_000
 FLOATS_UP_TO = 200_000  # Beyond it a number takes one byte, which moves a cosine by about 0.0005.
-_SHORTLIST, _SHORTLIST_SHARE = 1_000, 100
+_SHORTLIST, _SHORTLIST_SHARE = 500, 100
 _BLOCK = 512  # Rows widened to floats at a time: few enough to stay in the processor's cache.
 
 
@@ -98,7 +99,7 @@ class Vectors:
         if self._signs is None:
             slots = np.arange(len(self._owners)) if usable is None else np.flatnonzero(usable)
             return slots, self._all_dots(vector)[slots]
-        shortlist = max(_SHORTLIST, len(self._owners) // _SHORTLIST_SHARE, 4 * count)
+        shortlist = max(_SHORTLIST, len(self._owners) // _SHORTLIST_SHARE, 6 * count)
         if usable is not None and np.count_nonzero(usable) <= 3 * shortlist:
             slots = np.flatnonzero(usable)
         else:
@@ -108,15 +109,14 @@ class Vectors:
     def _all_dots(self, vector: Floats) -> Floats:
         """The last are kept, since one query may scan several times: for another page, or a named time."""
         if self._scanned is None or self._scanned[0] is not vector:
-            # BLAS would use threads, which spin afterwards and slow the next model call.
-            self._scanned = vector, np.einsum("ij,j->i", self._values.values, vector)
+            self._scanned = vector, product(self._values.values, vector)
         return self._scanned[1]
 
     def _dots(self, vector: Floats, slots: Rows) -> Floats:
         dots = np.empty(len(slots), np.float32)
         for start in range(0, len(slots), _BLOCK):
             block = self._values.values.take(slots[start : start + _BLOCK], axis=0)
-            dots[start : start + _BLOCK] = np.einsum("ij,j->i", block.astype(np.float32, copy=False), vector)
+            dots[start : start + _BLOCK] = product(block.astype(np.float32, copy=False), vector)
         dots *= self._scales.values[slots]
         dots += self._centre @ vector
         return dots

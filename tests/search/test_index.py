@@ -12,6 +12,7 @@ from accord.projections.search.index import Index
 from accord.projections.search.terms import terms
 from accord.projections.search.vectors import Vectors
 from accord.projections.text import normalise
+from tests.faults.load import fork
 from tests.search.notes import found, indexed, note
 
 
@@ -45,6 +46,21 @@ def test_largest_equals_a_stable_sort(size, count, spread, seed):
     scores = np.random.default_rng(seed).integers(0, spread, size)
     best = np.argsort(scores, kind="stable")[-count:]
     assert sorted(largest(scores, count, 0)) == sorted(best[scores[best] > 0])
+
+
+def test_a_forked_child_can_build_a_compressed_index_after_its_parent():
+    def build():
+        points = unit(np.random.default_rng(0).standard_normal((2_000, 64), np.float32))
+        vectors = Vectors(exact_up_to=100)
+        vectors.grow(len(points))
+        vectors.set(dict(enumerate(points[:, None])))
+        assert vectors.nearest(points[7], 1, np.ones(len(points), bool))[0] == [7]
+
+    build()
+    child = fork.Process(target=build, daemon=True)
+    child.start()
+    child.join(20)
+    assert child.exitcode == 0
 
 
 @pytest.mark.parametrize("kept", [1, 0.7, 0.01])
