@@ -6,6 +6,7 @@ and of the notes on checkout, "Ada is on call for checkout" fits what is left of
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -42,6 +43,8 @@ class _Path:
     """The question's vector, less what the earlier notes on the path have answered."""
     used: frozenset[str]
     """The terms of the question and of the names that led here."""
+    links_left: int
+    """A link has to be asked for, so there are no more than the question has words that the start lacks."""
 
 
 def linked(scorer: Scorer, best: dict[int, float], ended: Ended) -> dict[int, float]:
@@ -60,7 +63,7 @@ def linked(scorer: Scorer, best: dict[int, float], ended: Ended) -> dict[int, fl
             if step.row not in visited:
                 visited.add(step.row)
                 found[step.row] = step.score
-                paths.append(step)
+                paths += [step] * (step.links_left > 0)
     return found
 
 
@@ -74,10 +77,14 @@ def _starts(scorer: Scorer, best: dict[int, float]) -> list[_Path]:
     scores = _favouring_newer(scorer, rows, scores, matches)
     vector, asked = scorer.question.vector, frozenset(scorer.question.weights)
     return [
-        _Path(int(rows[at]), float(scores[at]), matches[at], vector, asked)
+        _Path(int(rows[at]), float(scores[at]), matches[at], vector, asked, _lacking(scorer, matches[at]))
         for at in starts
         if _is_named(scorer.table[rows[at]], asked)
     ]
+
+
+def _lacking(scorer: Scorer, matched: Mask) -> int:
+    return len(scorer.question.topic.difference(compress(scorer.terms, matched)))
 
 
 def _is_named(seen: Observation, asked: frozenset[str]) -> bool:
@@ -121,7 +128,14 @@ def _through(scorer: Scorer, path: _Path, name: str, rows: Rows) -> Iterator[_Pa
     shares *= _MOST / shares.max(initial=_MOST)
     used = path.used | set(terms(name))
     for at, share in zip(best.tolist(), shares.tolist(), strict=True):
-        yield _Path(int(rows[at]), path.score * share, path.matched | matches[at], path.rest, used)
+        yield _Path(
+            int(rows[at]),
+            path.score * share,
+            path.matched | matches[at],
+            path.rest,
+            used,
+            path.links_left - 1,
+        )
 
 
 def _favouring_newer(scorer: Scorer, rows: Rows, scores: Scores, matches: Mask) -> Scores:

@@ -46,12 +46,12 @@ def _candidates(scorer: Scorer, words: Floats, unread: Mask, size: int) -> Rows:
     named = scorer.named(slice(None))
     found = []
     for among in (unread,) if named is None else (unread, unread & named):
-        found.append(largest(words * among, size, 0))
+        found.append(largest(words if among.all() else words * among, size, 0))
         found.append(scorer.vectors.nearest(scorer.question.vector, size, among)[0])
     if named is not None and not scorer.question.topic:
         found.append(np.flatnonzero(unread & named)[-size:])
-    rows = np.unique(scorer.around(np.concatenate(found)))
-    return np.compress(unread[rows], rows)
+    rows = np.sort(scorer.around(np.concatenate(found)), axis=None)
+    return np.compress(unread[rows] & (np.diff(rows, prepend=-1) > 0), rows)
 
 
 def _in_order(scorer: Scorer, rows: Rows, scored: Scored, relevant: float) -> dict[int, float]:
