@@ -15,6 +15,7 @@ from accord.projections.tables import checkpoints, vectors
 Embeddings = dict[int, Floats | None]
 """By observation, one row for each window of its text, or None where the model failed."""
 
+_STORED = np.dtype("<f2")  # Half the room of a float, and a cosine moves by less than 0.0001.
 # A checkpoint's name says which model is in use, and which is being prepared to replace it.
 _IN_USE, _DRAFT = "vectors of ", "draft vectors of "
 _CHECKPOINTS = select(checkpoints.c.name, checkpoints.c.position).where(
@@ -70,7 +71,7 @@ class Vectors:
                 "model": self.model,
                 "observation": position,
                 "windows": 0 if matrix is None else len(matrix),
-                "vector": None if matrix is None else matrix.astype("<f4").tobytes(),
+                "vector": None if matrix is None else matrix.astype(_STORED).tobytes(),
             }
             for position, matrix in embeddings.items()
             if position in kept
@@ -127,7 +128,7 @@ class Vectors:
             *self._own, condition
         )
         return {
-            position: None if vector is None else np.frombuffer(vector, "<f4").reshape(windows, -1)
+            position: None if vector is None else np.frombuffer(vector, _STORED).reshape(windows, -1)
             for position, windows, vector in connection.execute(
                 query.order_by(vectors.c.observation).limit(PAGE)
             )

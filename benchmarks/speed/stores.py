@@ -54,8 +54,8 @@ def stand_ins(space: Workspace) -> StandIns:
 
 def _recipe(system: str) -> str:
     """Changes with the notes, and with Accord's tables."""
-    migrations = sorted((ROOT / "memory/migrations/versions").glob("*.py")) if system == "Accord" else []
-    made_from = [*notes.texts(100), *(file.read_text() for file in migrations)]
+    formats = [*sorted((ROOT / "memory/migrations/versions").glob("*.py")), ROOT / "projections/vectors.py"]
+    made_from = [*notes.texts(100), *(file.read_text() for file in formats if system == "Accord")]
     return hashlib.sha256("".join(made_from).encode()).hexdigest()[:8]
 
 

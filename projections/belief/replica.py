@@ -79,12 +79,13 @@ class Replica:
         for row in map(tuple, rows):
             by_question[row[-1]].append(row)
         for question, own in by_question.items():
-            self._drop([row[1] for row in own])
-            if len(own) == 1 and own[0][1:] == (question, question, *_BLANK, question):
+            if len(own) == 1 and own[0][1:-1] == (question, question, *_BLANK):
                 self._question_of[question] = _ALONE
-            elif len(own) > _LONGEST:
+                continue
+            self._drop(members := {row[1] for row in own})
+            if len(own) > _LONGEST:
                 self._long.add(question)
             else:
                 self._held[question] = pickle.dumps(own)
-                for row in own:
-                    self._question_of[row[1]] = question
+                for position in members:
+                    self._question_of[position] = question

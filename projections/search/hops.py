@@ -126,16 +126,9 @@ def _through(scorer: Scorer, path: _Path, name: str, rows: Rows) -> Iterator[_Pa
     best = likely[[has_name(scorer.table[row], name) for row in rows[likely].tolist()]]
     shares = _favouring_newer(scorer, rows[best], shares[best], matches[best])
     shares *= _MOST / shares.max(initial=_MOST)
-    used = path.used | set(terms(name))
+    used, left = path.used | set(terms(name)), path.links_left - 1
     for at, share in zip(best.tolist(), shares.tolist(), strict=True):
-        yield _Path(
-            int(rows[at]),
-            path.score * share,
-            path.matched | matches[at],
-            path.rest,
-            used,
-            path.links_left - 1,
-        )
+        yield _Path(int(rows[at]), path.score * share, path.matched | matches[at], path.rest, used, left)
 
 
 def _favouring_newer(scorer: Scorer, rows: Rows, scores: Scores, matches: Mask) -> Scores:

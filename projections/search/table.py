@@ -3,6 +3,7 @@
 import json
 import pickle
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ RECORD_PREFIX = "r"
 """Of the id of a note that stands for a record."""
 
 _PACKED = ("id", "text", "expires_at", "claim", "tags", "metadata", "confidence", "derived_from")
+_packed_fields = attrgetter(*_PACKED)
 
 
 class Codes:
@@ -94,7 +96,7 @@ class Table:
         self.previous.extend(np.full(len(observations), NONE))
         self.next.extend(np.full(len(observations), NONE))
         for row, seen in enumerate(observations, first):
-            self._packed += pickle.dumps([getattr(seen, name) for name in _PACKED])
+            self._packed += pickle.dumps(_packed_fields(seen))
             ends.append(len(self._packed))
             self._tags.add(row, set(seen.tags))
             if seen.session is not None:
@@ -123,8 +125,8 @@ class Table:
         return np.greater(self.alive.values[rows], self.is_record.values[rows])
 
     def row(self, position: int) -> int | None:
-        row = self.rows_before(position)
-        found = row < len(self.alive) and self.positions.values[row] == position and self.alive.values[row]
+        row, positions = self.rows_before(position), self.positions.values
+        found = row < len(positions) and positions.item(row) == position and self.alive.values.item(row)
         return row if found else None
 
     def rows_before(self, position: int) -> int:
@@ -141,7 +143,7 @@ class Table:
         )
 
     def text(self, row: int) -> str:
-        return str(self._unpack(row)["text"])
+        return str(pickle.loads(self._packed[self._span(row)])[_PACKED.index("text")])
 
     def mask(self, filters: Filters) -> Mask:
         """The rows for which `filters.matches` holds."""

@@ -10,6 +10,7 @@ from accord.projections.search.columns import Column, Floats, Mask, Rows, larges
 from accord.projections.search.signs import Signs
 
 EXACT_UP_TO = 4_000
+_WAITS_UP_TO = 5  # Times that.
 FLOATS_UP_TO = 200_000  # Beyond it a number takes one byte, which moves a cosine by about 0.0005.
 _SHORTLIST, _SHORTLIST_SHARE = 500, 400
 _BLOCK = 512  # Rows widened to floats at a time: few enough to stay in the processor's cache.
@@ -26,6 +27,7 @@ class Vectors:
         self.count = 0
         """Of the rows that have a vector."""
         self._signs: Signs | None = None
+        self._has_scanned = False
         self._scanned: tuple[Floats, Floats] | None = None
         self._centre = np.zeros(0, np.float32)
         """Values are held as offsets from it, where signs and bytes both tell most."""
@@ -53,7 +55,9 @@ class Vectors:
         self._owners.extend(np.repeat(rows, sizes))
         stacked = np.concatenate(list(new.values()), dtype=np.float32)
         self._append(stacked - self._centre)
-        self._compress()
+        # Signs cost more than one exact scan, so in a small store they wait for a second.
+        if len(self._owners) > _WAITS_UP_TO * self._exact_up_to:
+            self._compress()
 
     def remove(self, row: int) -> None:
         slots = self._slots(row)
@@ -95,6 +99,9 @@ class Vectors:
             wanted *= 4
 
     def _scan(self, vector: Floats, count: int, allowed: Mask) -> tuple[Rows, Floats]:
+        if self._has_scanned:
+            self._compress()
+        self._has_scanned = True
         usable = None if allowed.all() else allowed.take(self._owners.values)
         if self._signs is None:
             slots = np.arange(len(self._owners)) if usable is None else np.flatnonzero(usable)

@@ -12,6 +12,7 @@ from accord.projections.search.table import Table
 from accord.projections.text import claim_key
 
 _NOT_LETTERS = re.compile(r"\W+")
+_ASCII_MARKS = bytes(code for code in range(128) if _NOT_LETTERS.match(chr(code)))
 
 
 def _digest(key: Hashable) -> int:
@@ -20,7 +21,9 @@ def _digest(key: Hashable) -> int:
 
 def _text_digest(text: str, claimed: bool) -> int:
     """Equal for any two texts that `normalise` makes equal, and far quicker."""
-    return _digest((_NOT_LETTERS.sub("", unicodedata.normalize("NFC", text).casefold()), claimed))
+    folded = unicodedata.normalize("NFC", text).casefold()
+    letters = folded if folded.isascii() else _NOT_LETTERS.sub("", folded)
+    return _digest((letters.encode().translate(None, _ASCII_MARKS), claimed))
 
 
 class Wordings:

@@ -23,7 +23,7 @@ def normalise(text: str) -> str:
     spaced = _LAST_STOP.sub("", " ".join(plain(unicodedata.normalize("NFC", text)).split()))
 
     def fold(piece: re.Match[str]) -> str:
-        word = _WORD.fullmatch(piece[0])
+        word = None if piece[0].islower() else _WORD.fullmatch(piece[0])
         if not word or not (word[1].istitle() or word[1].isupper() or word[1].islower()):
             return piece[0]
         after_number = spaced[max(piece.start() - 2, 0) : piece.start()].strip().isdigit()

@@ -4,6 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from accord.consolidator.judge import Judge, head, models
+from accord.projections.models.cache import quietly
+from accord.projections.models.hub import model_folder
 from tests.judge.conftest import decided, judged
 
 SAME = [
@@ -122,6 +124,25 @@ def test_a_stream_of_notes_that_differ_in_figures_runs_the_models_once(frame, re
     monkeypatch.delattr("accord.consolidator.judge.notes.read_tokens")
     verdicts = [judged(frame.format(n), frame.format(n + 1), judge=judge) for n in range(12, 1400, 17)]
     assert {decided(verdict) for verdict in verdicts} == {relation}
+
+
+def test_the_nli_graph_answers_as_the_published_model_does():
+    pairs = [
+        *SAME[:2],
+        *CONFLICTS[:2],
+        COMPATIBLE[1],
+        ("Nils keeps bees. " * 30, "Nils walks to work. " * 20),
+    ]
+    with quietly():
+        import torch
+        from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+        source = model_folder(models.NLI_MODEL)
+        model = AutoModelForSequenceClassification.from_pretrained(source, dtype=torch.float32).eval()
+        given = AutoTokenizer.from_pretrained(source)(pairs, padding=True, return_tensors="pt")
+        exact = model(**given).logits.detach().numpy()
+    order = [model.config.label2id[label] for label in models.NLI_LABELS]
+    assert np.abs(exact[:, order] - [models.logits(*pair) for pair in pairs]).mean() < 0.3
 
 
 def test_the_heads_were_fitted_for_the_models_in_use():

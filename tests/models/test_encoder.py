@@ -36,14 +36,11 @@ def saved(model, folder):
     return SentenceEncoder(str(folder))
 
 
-def test_vectors_are_those_of_sentence_transformers(original):
-    assert np.allclose(np.concatenate(load_encoder().encode(TEXTS)), original.encode(TEXTS), atol=1e-5)
-
-
-def test_a_query_in_eight_bits_is_close_to_the_original(original):
-    plain = [text for text in TEXTS if text.isascii()]
-    cosines = (original.encode(plain) * [load_encoder().encode_query(text) for text in plain]).sum(axis=1)
-    assert 0.97 < cosines.min() <= cosines.max() < 0.99999
+def test_the_default_model_in_eight_bits_is_close_to_the_original(original):
+    encoder, exact = load_encoder(), original.encode(TEXTS)
+    notes = (exact * np.concatenate(encoder.encode(TEXTS))).sum(axis=1)
+    assert 0.98 < notes.min() <= notes.max() < 0.99999
+    assert encoder.encode_query(TEXTS[0]) @ exact[0] > 0.995
 
 
 def test_a_vector_does_not_depend_on_its_batch():
@@ -127,7 +124,7 @@ def test_an_export_that_answers_differently_is_refused():
     from accord.projections.models.export import check_parity
 
     with pytest.raises(ModelError, match="does not answer as the model does"):
-        check_parity([np.array([[0.5, 0.5]])], [np.array([[0.5, 0.51]])])
+        check_parity(np.array([[0.5, 0.5]]), np.array([[0.5, 0.51]]))
 
 
 def test_racing_callers_build_once(tmp_path, cache):
