@@ -24,7 +24,7 @@ class Database:
         self.name = self.backend.name
         self._closed = False
         self._driver_error = self.backend.engine.dialect.loaded_dbapi.Error
-        # The last connection stays in hand: going through the pool costs a third of a small write.
+        # The last connection stays in hand: going through the pool would slow every small write.
         self._spare: deque[Connection] = deque()
         gate.watch(self)
         try:

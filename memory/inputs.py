@@ -23,7 +23,7 @@ def _size(text: str) -> int:
     if "\0" in text:
         raise ValueError("contains a NUL character; remove it")
     try:
-        return len(text.encode())
+        return len(text) if text.isascii() else len(text.encode())
     except UnicodeEncodeError:
         raise ValueError("contains a lone surrogate; send valid Unicode") from None
 
@@ -31,7 +31,7 @@ def _size(text: str) -> int:
 def check_text(text: str) -> str:
     if len(text) > MAX_TEXT_BYTES or _size(text) > MAX_TEXT_BYTES:
         raise ValueError(f"is longer than {MAX_TEXT_BYTES:,} bytes; split it")
-    if not text.strip():
+    if not text or text.isspace():
         raise ValueError("must not be empty")
     return text
 

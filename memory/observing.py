@@ -1,6 +1,6 @@
 """Observations into the log, and back out."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from datetime import datetime
 from itertools import islice
@@ -31,6 +31,7 @@ OBSERVED = "observed"
 MAX_BATCH = 100_000
 MAX_BATCH_CHARACTERS = 256 * 1024 * 1024
 MAX_LIST = 256
+_ENVELOPE = frozenset({"agent", "observed_at", "key"})
 
 
 def _claim_fields(claim: object) -> object:
@@ -83,31 +84,32 @@ class NewObservation(Input):
         return self
 
     def draft(self) -> Draft:
-        payload = self.model_dump(mode="json", exclude={"agent", "observed_at", "key"}, exclude_defaults=True)
+        own = self.model_fields_set - _ENVELOPE
+        payload = self.model_dump(mode="json", include=own, exclude_defaults=True)
         return Draft(OBSERVED, self.agent, payload, self.observed_at, self.key)
 
 
-def check_rows(rows: Iterable[Mapping[str, Any]]) -> list[NewObservation]:
+def check_rows(rows: Iterable[Mapping[str, Any]]) -> Iterator[NewObservation]:
     if isinstance(rows, str | bytes | Mapping) or not isinstance(rows, Iterable):
         raise InvalidInput(f"rows must be a list of dicts, not {type(rows).__name__}")
     batch = list(islice(rows, MAX_BATCH + 1))
     if len(batch) > MAX_BATCH:
         raise InvalidInput(f"rows holds more than {MAX_BATCH:,} observations; send them in several batches")
-    accepted, size = [], 0
+    size = 0
     for number, given in enumerate(batch, 1):
-        accepted.append(row := checked(NewObservation, given, f"row {number}: "))
+        row = checked(NewObservation, given, f"row {number}: ")
         size += len(row.text) + (len(str(row.metadata)) if row.metadata else 0)
         if size > MAX_BATCH_CHARACTERS:
             raise InvalidInput(
                 f"rows holds more than {MAX_BATCH_CHARACTERS:,} characters; send them in several batches"
             )
-    return accepted
+        yield row
 
 
-def observe(log: Log, rows: Sequence[NewObservation]) -> list[Observation]:
+def observe(log: Log, rows: Iterable[NewObservation]) -> list[Observation]:
     """Append all rows or none. A row whose key is known is answered with the first observation."""
     drafts = [row.draft() for row in rows]
-    if not any(row.key or row.derived_from for row in rows):
+    if not any(draft.key or "derived_from" in draft.payload for draft in drafts):
         return [observation_of(event) for event in log.commit(drafts)]
     digests = [key_digest(draft) for draft in drafts]
     with log.database.write() as connection:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, bindparam, literal_column, select
+from sqlalchemy import Connection, Text, bindparam, literal_column, select
 
 from accord.memory.errors import ModelError
 from accord.memory.forgetting import Forgotten
@@ -26,7 +26,7 @@ from accord.projections.vectors import Vectors, model_in_use
 
 _FOLLOWED = events.c.type.in_([OBSERVED, Written.type, Forgotten.type])
 _MARKS = (
-    select(literal_column("''"), heads.c.position)
+    select(literal_column("''", Text), heads.c.position)
     .where(heads.c.namespace == bindparam("namespace"))
     .union_all(
         select(checkpoints.c.name, checkpoints.c.position).where(

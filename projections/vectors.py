@@ -15,7 +15,7 @@ from accord.projections.tables import checkpoints, vectors
 Embeddings = dict[int, Floats | None]
 """By observation, one row for each window of its text, or None where the model failed."""
 
-_STORED = np.dtype("<f2")  # Half the room of a float, and a cosine moves by less than 0.0001.
+_STORED = "<f2"  # Half the room of a float, and a cosine moves by less than 0.0001.
 # A checkpoint's name says which model is in use, and which is being prepared to replace it.
 _IN_USE, _DRAFT = "vectors of ", "draft vectors of "
 _CHECKPOINTS = select(checkpoints.c.name, checkpoints.c.position).where(

@@ -11,8 +11,8 @@ from tests.helpers import at
 SMALL = re.compile(
     r"accord_(heads|checkpoints|passes|tallies|record_rules|escalations|backlog|record_floors)\b"
 )
-# The last row is one step.
-EXEMPT = re.compile(r"^SELECT max|DESC\s+LIMIT")
+# The last row is one step, and a process lists the corrected observations only as it loads its index.
+EXEMPT = re.compile(r"^SELECT max|DESC\s+LIMIT|^SELECT accord_corrections.observation\s+FROM")
 
 
 def test_everyday_queries_use_more_of_a_key_than_the_namespace(judge):

@@ -20,7 +20,7 @@ from training.learn import Examples, components, learn, temperature
 FOLDS = 3
 _PLAINLY_UNRELATED = 0.98
 _MEANING_COMPONENTS = (96, 48, 48, 16)
-_STATE_COMPONENTS = 48
+_STATE_COMPONENTS = 96
 _OUTCOMES = {
     "same": ["same"],
     "conflict": ["conflict"],

@@ -12,9 +12,9 @@ from scipy.special import softmax
 from accord.consolidator.judge.head import Head
 from accord.projections.models.network import Floats
 
-NETWORKS, RANK, HIDDEN = 3, 12, 80
-EPOCHS, BATCH, RATE, DECAY = 10, 256, 5e-3, 0.2
-DROPOUT = 0.5
+NETWORKS, RANK, HIDDEN = 3, 32, 80
+EPOCHS, BATCH, RATE, DECAY = 30, 256, 5e-3, 0.2
+DROPOUT = 0.6
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ class RemoteStore(Store):
         self.records = Records(cast(Primitives, RemoteRecords(self._channel)), "http")
 
     def observe_many(self, rows: Iterable[Mapping[str, Any]]) -> list[Observation]:
-        seen: list[Observation] = self._channel.call_many(OBSERVE, check_rows(rows))
+        seen: list[Observation] = self._channel.call_many(OBSERVE, list(check_rows(rows)))
         return seen
 
     def reembed(self, model: str | None = None) -> NoReturn:

@@ -14,7 +14,7 @@ from accord.projections.models.network import Floats, Network, product
 WORDS_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 NLI_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 NLI_LABELS = ("entailment", "neutral", "contradiction")
-NLI_LAYERS = (6, 8, 10, 12)
+NLI_LAYERS = (10, 12)
 NLI_WINDOW = 384
 _REMEDY = "Check ACCORD_CACHE's folder, or delete it to prepare the models again."
 
@@ -82,7 +82,7 @@ def _words() -> Network:
 @cache
 def _nli() -> Network:
     with failing_as(f"Cannot load the model {NLI_MODEL!r}", _REMEDY):
-        return Network(prepared(NLI_MODEL, "nli3", _prepare_nli))
+        return Network(prepared(NLI_MODEL, "nli4", _prepare_nli))
 
 
 def _prepare_words(source: Path, folder: Path) -> None:

@@ -4,6 +4,7 @@ Accord's own models are written out step by step and not exported. They then loa
 nothing on reshaping.
 """
 
+import shutil
 from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
@@ -83,7 +84,9 @@ class Graph:
         model = make_model(
             graph, opset_imports=[make_opsetid("", 17), make_opsetid(_RUNTIME, 1)], ir_version=8
         )
-        onnx.save(model, file, save_as_external_data=True, location=f"{file.stem}.weights")
+        weights = file.with_suffix(".weights")
+        onnx.save(model, file, save_as_external_data=True, location=weights.name)
+        shutil.copymode(file, weights)  # Or only their owner could use a shared cache.
 
     def _joined(self, tokens: str, change: str, output: Any) -> str:
         # The runtime would fuse an Add with the norm, into an operator that takes three times as long.

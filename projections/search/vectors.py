@@ -12,7 +12,7 @@ from accord.projections.search.signs import Signs
 EXACT_UP_TO = 4_000
 _WAITS_UP_TO = 5  # Times that.
 FLOATS_UP_TO = 200_000  # Beyond it a number takes one byte, which moves a cosine by about 0.0005.
-_SHORTLIST, _SHORTLIST_SHARE = 500, 400
+_SHORTLIST, _SHORTLIST_SHARE = 600, 400
 _BLOCK = 512  # Rows widened to floats at a time: few enough to stay in the processor's cache.
 
 

@@ -126,6 +126,21 @@ def test_a_stream_of_notes_that_differ_in_figures_runs_the_models_once(frame, re
     assert {decided(verdict) for verdict in verdicts} == {relation}
 
 
+def test_a_new_time_outdates_the_old_one_and_leaves_the_room():
+    old = "The standup is at 9:00 in room 4."
+    verdict = judged(old, "The standup is at 10:00.")
+    assert (decided(verdict), old[slice(*verdict.first_span)]) == ("conflict", "9:00")
+
+
+def test_two_accounts_of_one_event_conflict():
+    assert judged("The outage started at 14:05.", "The outage started at 14:20.").relation == "conflict"
+
+
+def test_two_posts_of_one_person_are_not_merged():
+    posts = (f"The head of {post} of Chad is Ann Lee." for post in ("state", "government"))
+    assert decided(judged(*posts)) != "same"
+
+
 def test_the_nli_graph_answers_as_the_published_model_does():
     pairs = [
         *SAME[:2],

@@ -75,15 +75,17 @@ def test_a_follower_cannot_pass_a_slow_commit(log, store):
     assert [event.agent for event in store.events()] == ["slow", "quick"]
 
 
-def test_a_rolled_back_append_leaves_no_gap(log, store):
+@pytest.mark.parametrize("fault", [KeyboardInterrupt, ValueError])
+def test_a_rolled_back_append_leaves_no_gap(log, store, fault):
     def append_and_fail():
         with log.database.write() as connection:
             log.append(connection, [Draft("observed", "a", {"text": "lost"})])
-            raise KeyboardInterrupt
+            raise fault
 
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(fault):
         append_and_fail()
     assert store.observe("kept", agent="a").position == 1
+    assert log.commit([Draft("observed", "a", {"text": "next"})])[0].position == 2
 
 
 @pytest.mark.parametrize(
