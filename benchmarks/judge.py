@@ -46,7 +46,8 @@ class Outcome:
 def run(data: Path) -> None:
     warm_up()
     notes(datasets.labelled_pairs(HELD_OUT))
-    webnlg(data)
+    for split in ("dev", "train"):
+        webnlg(data, split)
     paws(data)
     factconsolidation(data)
     locomo(data)
@@ -130,9 +131,9 @@ def _print_notes(name: str, pairs: list[LabelledPair], results: list[tuple[bool,
     print(f"{name:28}", *(f"{_share(figure):8.1%}" for figure in figures), flush=True)
 
 
-def webnlg(data: Path) -> None:
-    texts, facts = zip(*datasets.webnlg(data), strict=True)
-    print(f"\nWebNLG: {len(texts)} sentences of one fact each\n{'':28}{'precision':>10}{'recall':>9}")
+def webnlg(data: Path, split: str) -> None:
+    texts, facts = zip(*datasets.webnlg(data, split), strict=True)
+    print(f"\nWebNLG {split}: {len(texts)} sentences of one fact each\n{'':28}{'precision':>10}{'recall':>9}")
     with new_store() as store:
         rows = [
             {"text": text, "agent": f"writer-{n % 7}", "observed_at": START} for n, text in enumerate(texts)

@@ -64,7 +64,7 @@ def _weigh(one: Side, other: Side) -> tuple[Odds, str]:
         return screened, "screen"
     forward = models.infer(one.note.text, other.note.text)
     inferred = odds(head("nli").logits(measures, np.concatenate([meanings, forward])))
-    if max(inferred) >= ONE_WAY:
+    if max(inferred) >= ONE_WAY or inferred.unrelated >= LINK:
         return inferred, "nli"
     backward = models.infer(other.note.text, one.note.text)
     return odds(head("nli_both").logits(measures, np.concatenate([meanings, forward, backward]))), "nli_both"

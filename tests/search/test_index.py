@@ -66,8 +66,8 @@ def test_a_forked_child_can_build_a_compressed_index_after_its_parent():
 @pytest.mark.parametrize("kept", [1, 0.7, 0.01])
 def test_compressed_search_finds_the_exact_top_ten(kept):
     random = np.random.default_rng(0)
-    points = unit((random.normal(size=(20_100, 24)) @ random.normal(size=(24, 200)) + 2).astype(np.float32))
-    queries, points = points[:100], points[100:]
+    points = unit((random.normal(size=(20_500, 24)) @ random.normal(size=(24, 200)) + 2).astype(np.float32))
+    queries, points = points[:500], points[500:]
     vectors, allowed = Vectors(exact_up_to=1_000, floats_up_to=5_000), random.random(len(points)) < kept
     vectors.grow(len(points))
     for part in np.array_split(random.permutation(len(points)), 30):
