@@ -148,4 +148,5 @@ def embed(encoder: Encoder, batch: Sequence[Observation], faults: dict[int, Exce
             return {batch[0].position: None}
         half = len(batch) // 2
         return embed(encoder, batch[:half], faults) | embed(encoder, batch[half:], faults)
-    return {seen.position: matrices[seen.text] for seen in batch}
+    # As they will be stored, so that a process which embeds ahead of a pass ranks like any other.
+    return {seen.position: matrices[seen.text].astype(_STORED) for seen in batch}
