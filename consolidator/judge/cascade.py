@@ -72,7 +72,7 @@ def _weigh(one: Side, other: Side) -> tuple[Odds, str]:
 
 def _other_fields(first: str, second: str) -> bool:
     """Whether two lists of "key: value" agree on some fields, and otherwise fill unlike keys."""
-    if not all(": " in text or "=" in text for text in (first, second)):
+    if not all(":" in text or "=" in text for text in (first, second)):
         return False
     one, other = ({normalise(text[slice(*span)]) for span in clauses(text)} for text in (first, second))
     own = [[_FIELD.match(clause) for clause in mine] for mine in (one - other, other - one)]

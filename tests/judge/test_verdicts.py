@@ -126,6 +126,12 @@ def test_a_stream_of_notes_that_differ_in_figures_runs_the_models_once(frame, re
     assert {decided(verdict) for verdict in verdicts} == {relation}
 
 
+def test_fields_are_read_alike_after_a_tab_and_a_space():
+    for gap in " \t":
+        verdict = judged(f"capacity:{gap}100, peak:{gap}95", f"capacity:{gap}100, timeout:{gap}30s")
+        assert (verdict.relation, verdict.stage) == ("unrelated", "values")
+
+
 def test_a_new_time_contradicts_the_old_one_and_leaves_the_room():
     old = "The standup is at 9:00 in room 4."
     verdict = judged(old, "The standup is at 10:00.")
