@@ -80,14 +80,12 @@ class Follower:
     @property
     def index(self) -> Index:
         """Loaded again if it was evicted."""
-        with self.lock:
-            return (self._loaded or self._catch_up()).index
+        return self._resident().index
 
     @property
     def replica(self) -> Replica:
         """It is evicted with the index. The reader fills it."""
-        with self.lock:
-            return (self._loaded or self._catch_up()).replica
+        return self._resident().replica
 
     @property
     def head(self) -> int:
@@ -107,7 +105,7 @@ class Follower:
         """Vectors by `encoder` that this process has made ahead of a pass. Hold `lock`."""
         if made:
             self.index.set_vectors(made)
-            residents.use(self, self.index.nbytes + self.replica.nbytes)
+            residents.use(self, self._resident().nbytes)
 
     def unload(self) -> None:
         """Free the index and what was derived from it. The next use loads it again."""
@@ -131,6 +129,10 @@ class Follower:
                 loaded.embedded, loaded.failed, loaded.marks = 0, set(), None
         self._configured = None  # From now on, a change is someone's deliberate re-embedding.
         return through
+
+    def _resident(self) -> _Loaded:
+        with self.lock:
+            return self._loaded or self._catch_up()
 
     def _release(self) -> None:
         for release in self.on_unload:

@@ -42,7 +42,7 @@ class Reader:
         """`beliefs` for a caller that holds the log up to a position, and so can spare the database."""
         with self._lock:
             replica = loan.replica
-            if replica.checked_through < held_through:
+            if not known_at and replica.checked_through < held_through:
                 with self.projector.reading() as (connection, checkpoint):
                     replica.catch_up(self.projector, connection, checkpoint.revision)
                 replica.checked_through = held_through

@@ -53,9 +53,9 @@ class Graph:
         text can then sway another in its batch.
         """
         weights = np.concatenate([_array(linear.weight) for linear in linears]).T
-        if (peaks := self._peaks.get(linears[0])) is not None:
+        if (largest := self._peaks.get(linears[0])) is not None:
             # Large inputs hand half of their range to their weights, which halves the error.
-            sizes = np.sqrt((_array(peaks) + 0.01) / np.abs(weights).max(axis=1))
+            sizes = np.sqrt((_array(largest) + 0.01) / np.abs(weights).max(axis=1))
             tokens, weights = self("Mul", tokens, 1 / sizes), weights * sizes[:, None]
         scales = np.abs(weights).max(axis=0) / _WEIGHT_STEPS
         step, zero = np.float32(1 / 127), np.uint8(128)

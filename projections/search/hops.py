@@ -63,7 +63,8 @@ def linked(scorer: Scorer, best: dict[int, float], ended: Ended) -> dict[int, fl
             if step.row not in visited:
                 visited.add(step.row)
                 found[step.row] = step.score
-                paths += [step] * (step.links_left > 0)
+                if step.links_left > 0:
+                    paths.append(step)
     return found
 
 

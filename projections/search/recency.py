@@ -40,11 +40,11 @@ def newest_first(scorer: Scorer, rows: Rows, scores: Scores, matches: Mask) -> l
 
 def _differ_in_value(one: list[str], other: list[str]) -> bool:
     """Whether two sentences open alike and then differ in one stretch, with most of the shorter shared."""
-    if one[:2] != other[:2]:
+    if len(one) < 2 or one[:2] != other[:2]:
         return False
     opening = _shared_start(one, other)
     ending = _shared_start(one[opening:][::-1], other[opening:][::-1])
-    return opening >= 2 and 2 * (opening + ending) >= min(len(one), len(other))
+    return 2 * (opening + ending) >= min(len(one), len(other))
 
 
 def _shared_start(one: list[str], other: list[str]) -> int:

@@ -143,7 +143,7 @@ class Table:
         )
 
     def text(self, row: int) -> str:
-        return str(pickle.loads(self._packed[self._span(row)])[_PACKED.index("text")])
+        return str(self._unpack(row)["text"])
 
     def mask(self, filters: Filters) -> Mask:
         """The rows for which `filters.matches` holds."""

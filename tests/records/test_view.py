@@ -1,5 +1,4 @@
 from contextlib import closing, suppress
-from operator import methodcaller
 
 import pytest
 from sqlalchemy import event
@@ -104,8 +103,10 @@ def test_a_write_does_no_more_work_in_a_long_log(tmp_path):
         records, steps = store.records, []
         database = store._log.database
         database.disconnect()
-        count = methodcaller("set_progress_handler", lambda: steps.append(1), 1)
-        event.listen(database.backend.engine, "connect", lambda raw, _: count(raw))
+
+        @event.listens_for(database.backend.engine, "connect")
+        def count(raw, _):
+            raw.set_progress_handler(lambda: steps.append(1), 1)
 
         def work():
             before = len(steps)
