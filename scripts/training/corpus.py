@@ -12,8 +12,8 @@ import numpy as np
 
 from accord.consolidator.judge.notes import read
 from accord.projections.text import entities
-from benchmarks.datasets import LabelledPair, labelled_pairs, paws
-from training.relations import relation_pairs, setting_pairs
+from scripts.benchmarks.datasets import LabelledPair, labelled_pairs, paws
+from scripts.training.relations import relation_pairs, setting_pairs
 
 FOLDER = Path(__file__).parent / "data"
 _SENTENCE = re.compile(r"[A-Z][^:=.]{5,80}\.")

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks.speed.systems import SYSTEMS
-from benchmarks.speed.timing import peak_megabytes, percentiles, seconds
+from scripts.benchmarks.speed.systems import SYSTEMS
+from scripts.benchmarks.speed.timing import peak_megabytes, percentiles, seconds
 
 WARM_UP = 20
 WRITERS, BATCH = 8, 1000
@@ -119,7 +119,7 @@ def search_during_pass(connect: Callable, queries: list[str], texts: list[str]) 
 
 
 def operate(connect: Callable, operation: str, file: str) -> dict:
-    from benchmarks.speed.operations import OPERATIONS
+    from scripts.benchmarks.speed.operations import OPERATIONS
 
     return {"seconds": OPERATIONS[operation](connect().store, Path(file)), "peak": peak_megabytes()}
 

@@ -15,9 +15,9 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 import accord
-from benchmarks.speed.jobs import WARM_UP
-from benchmarks.speed.systems import OWNER
-from benchmarks.speed.workspace import COMMAND
+from scripts.benchmarks.speed.jobs import WARM_UP
+from scripts.benchmarks.speed.systems import OWNER
+from scripts.benchmarks.speed.workspace import COMMAND
 
 WAYS = ("Python", "HTTP", "MCP on stdio", "MCP on HTTP")
 CLIENTS = 64

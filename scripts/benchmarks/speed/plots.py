@@ -5,7 +5,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from benchmarks.speed.report import Row, figure
+from scripts.benchmarks.speed.report import Row, figure
 
 _COLOURS = {"goal": "#1b7837", "needed": "#7fbf7b", "MISSED": "#c0392b"}
 _PLOTS = {

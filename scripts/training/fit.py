@@ -1,4 +1,4 @@
-"""Fit the judge's heads: python -m training.fit DATA. About twenty minutes on two cores."""
+"""Fit the judge's heads: python -m scripts.training.fit DATA. About twenty minutes on two cores."""
 
 import sys
 from dataclasses import replace
@@ -13,9 +13,9 @@ from accord.consolidator.judge import features, models
 from accord.consolidator.judge.contrast import Side, aligned, sides
 from accord.consolidator.judge.head import WEIGHTS, Head, Odds
 from accord.projections.models.network import Floats
-from benchmarks.datasets import LabelledPair
-from training.corpus import corpus
-from training.learn import Examples, components, learn, temperature
+from scripts.benchmarks.datasets import LabelledPair
+from scripts.training.corpus import corpus
+from scripts.training.learn import Examples, components, learn, temperature
 
 FOLDS = 3
 _PLAINLY_UNRELATED = 0.98

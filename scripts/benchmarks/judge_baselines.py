@@ -10,7 +10,7 @@ from accord.consolidator.judge import models
 from accord.projections.models.cache import quietly
 from accord.projections.models.encoder import DEFAULT_MODEL
 from accord.projections.models.hub import model_folder
-from benchmarks.datasets import LabelledPair
+from scripts.benchmarks.datasets import LabelledPair
 
 COSINE, NLI = "Cosine 0.90", "NLI alone"
 _THRESHOLD = 0.9

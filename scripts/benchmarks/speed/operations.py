@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from accord import Store
-from benchmarks.speed.timing import seconds
+from scripts.benchmarks.speed.timing import seconds
 
 _SAMPLES = 30
 

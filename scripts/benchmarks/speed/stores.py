@@ -20,11 +20,11 @@ from accord.memory.ratings import Rated
 from accord.memory.verdicts import Verdict
 from accord.projections.models.network import Floats
 from accord.projections.vectors import Vectors
-from benchmarks.speed import notes
-from benchmarks.speed.notes import Note
-from benchmarks.speed.systems import MODEL, OWNER
-from benchmarks.speed.vectors import StandIns
-from benchmarks.speed.workspace import ROOT, Workspace
+from scripts.benchmarks.speed import notes
+from scripts.benchmarks.speed.notes import Note
+from scripts.benchmarks.speed.systems import MODEL, OWNER
+from scripts.benchmarks.speed.vectors import StandIns
+from scripts.benchmarks.speed.workspace import ROOT, Workspace
 
 _PAGE = 5000
 

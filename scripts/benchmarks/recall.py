@@ -1,4 +1,4 @@
-"""How well recall finds what was asked for: `python -m benchmarks.recall DATA`."""
+"""How well recall finds what was asked for: `python -m scripts.benchmarks.recall DATA`."""
 
 import json
 import os
@@ -16,9 +16,9 @@ import accord
 from accord.projections.models.encoder import load_encoder
 from accord.projections.search.signals import SIGNALS
 from accord.projections.search.vectors import FLOATS_UP_TO, Vectors
-from benchmarks import datasets
-from benchmarks.datasets import Conversation, FactStream
-from benchmarks.recall_questions import IRRELEVANT, PARAPHRASED
+from scripts.benchmarks import datasets
+from scripts.benchmarks.datasets import Conversation, FactStream
+from scripts.benchmarks.recall_questions import IRRELEVANT, PARAPHRASED
 
 Open = Callable[[str], accord.Store]
 

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 import accord
-from benchmarks.belief import new_store
+from scripts.benchmarks.belief import new_store
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 # Faults that are forced in place, and so need no long form.
 FORCED = [
     "tests/memory/test_log.py::test_a_follower_cannot_pass_a_slow_commit",

@@ -12,7 +12,7 @@ import numpy as np
 
 from accord.projections.models.encoder import DEFAULT_MODEL, load_encoder
 from accord.projections.models.network import Floats, unit
-from benchmarks.speed.notes import Note, stream
+from scripts.benchmarks.speed.notes import Note, stream
 
 _NAMES, _NOISE = 0.6, 0.2
 

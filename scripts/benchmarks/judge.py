@@ -12,9 +12,9 @@ from unittest import mock
 
 import accord
 from accord.consolidator.judge import Judge
-from benchmarks import datasets, judge_baselines
-from benchmarks.belief import new_store
-from benchmarks.datasets import LabelledPair
+from scripts.benchmarks import datasets, judge_baselines
+from scripts.benchmarks.belief import new_store
+from scripts.benchmarks.datasets import LabelledPair
 
 HELD_OUT = Path(__file__).parent.parent / "training" / "data" / "heldout.jsonl"
 START = datetime(2024, 1, 1, tzinfo=UTC)

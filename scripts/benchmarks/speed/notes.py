@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from faker import Faker
 
-from benchmarks.datasets import LabelledPair, labelled_pairs
+from scripts.benchmarks.datasets import LabelledPair, labelled_pairs
 
 _DATA = Path(__file__).parents[2] / "training" / "data"
 _SUBJECTS = """banking_insurance conversation data_engineering ecommerce_retail general_knowledge

@@ -16,7 +16,7 @@ import accord
 
 START = datetime(1970, 1, 1, tzinfo=UTC)
 BINS = 10
-DIAGRAM = Path(__file__).parent.parent / "docs" / "images" / "calibration.png"
+DIAGRAM = Path(__file__).parents[2] / "docs" / "images" / "calibration.png"
 
 
 def run(data: Path) -> None:

@@ -16,7 +16,7 @@ from sqlalchemy import make_url
 from accord.memory.forks import cached_property
 from tests.postgres import Postgres
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 COMMAND = Path(sys.executable).with_name("accord")
 _PINS = Path(__file__).with_name("peers.txt")
 _TORCH = "torch==2.13.0"
@@ -43,7 +43,7 @@ class Workspace(ExitStack):
         """Run a function of `jobs` in a new process, in the system's own environment."""
         python, settings = (sys.executable, {}) if system == "Accord" else (self._peers, _NO_TELEMETRY)
         done = subprocess.run(
-            [python, "-m", "benchmarks.speed.jobs", system, job, str(location)],
+            [python, "-m", "scripts.benchmarks.speed.jobs", system, job, str(location)],
             input=json.dumps(arguments),
             env=os.environ | settings | {"MEM0_DIR": str(self.scratch), "PYTHONPATH": str(ROOT)},
             cwd=self.scratch,

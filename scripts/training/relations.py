@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
 
-from benchmarks.datasets import LabelledPair
+from scripts.benchmarks.datasets import LabelledPair
 
 Draw = Callable[[], str]
 

@@ -10,12 +10,12 @@ from itertools import islice
 
 import anyio
 
-from benchmarks.speed import notes, serving
-from benchmarks.speed.operations import OPERATIONS, WHOLE_LOG
-from benchmarks.speed.report import Row, faster, listed, within
-from benchmarks.speed.stores import loaded, stand_ins
-from benchmarks.speed.timing import seconds
-from benchmarks.speed.workspace import COMMAND, Workspace
+from scripts.benchmarks.speed import notes, serving
+from scripts.benchmarks.speed.operations import OPERATIONS, WHOLE_LOG
+from scripts.benchmarks.speed.report import Row, faster, listed, within
+from scripts.benchmarks.speed.stores import loaded, stand_ins
+from scripts.benchmarks.speed.timing import seconds
+from scripts.benchmarks.speed.workspace import COMMAND, Workspace
 
 Lines = Iterator[Row | str]
 

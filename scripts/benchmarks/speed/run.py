@@ -5,10 +5,10 @@ import os
 from dataclasses import asdict
 
 from accord.projections.models.hub import model_folder
-from benchmarks.speed import parts, plots
-from benchmarks.speed.report import Row
-from benchmarks.speed.systems import MODEL
-from benchmarks.speed.workspace import Workspace
+from scripts.benchmarks.speed import parts, plots
+from scripts.benchmarks.speed.report import Row
+from scripts.benchmarks.speed.systems import MODEL
+from scripts.benchmarks.speed.workspace import Workspace
 
 
 def run(names: list[str]) -> None:

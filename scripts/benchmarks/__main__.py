@@ -25,7 +25,7 @@ if unknown := set(arguments.parts) - set(known):
 if arguments.benchmark == "quality" and not arguments.data.is_dir():
     parser.error(f"there is no folder {arguments.data}; give the evaluation data with --data")
 if arguments.benchmark == "speed":
-    import_module("benchmarks.speed.run").run(arguments.parts or known)
+    import_module("scripts.benchmarks.speed.run").run(arguments.parts or known)
 else:
     for part in arguments.parts or known:
-        import_module(f"benchmarks.{part}").run(arguments.data)
+        import_module(f"scripts.benchmarks.{part}").run(arguments.data)

@@ -1,0 +1,1 @@
+"""What stands behind the scripts: the benchmarks and the judge's training."""
