@@ -1,4 +1,5 @@
-from .consolidator.report import Report
+from .bootstrap import connect
+from .consolidator.runner import Report
 from .memory.errors import (
     AccordError,
     ConsolidationFailed,
@@ -16,19 +17,18 @@ from .memory.errors import (
 from .memory.events import Event
 from .memory.leases import Lease
 from .memory.observations import Claim, Observation
-from .memory.records.conflict import Conflict
-from .memory.records.planning import REMOVE
-from .memory.records.values import Escalation, Record
-from .projections.belief.agents import Agent
-from .projections.belief.disputes import Dispute
+from .memory.records.api import REMOVE
+from .memory.records.values import Conflict, Escalation, Record
+from .projections.belief.beliefs import Dispute
 from .projections.belief.explanation import Explanation
 from .projections.belief.memories import Memory, Rival
+from .projections.belief.trust import Agent
 from .projections.entities import Entity, Neighbour
 from .projections.prompts import render
-from .projections.records.text_merge import merge_text
-from .projections.verification import Verification
+from .projections.views.verify import Verification
 from .status import StoreStatus
-from .store import Store, connect
+from .store import Store
+from .text_merge import merge_text
 
 __all__ = [
     "REMOVE",

@@ -9,11 +9,11 @@ from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
 from anyio import CancelScope, CapacityLimiter, from_thread, to_thread
 
-from accord import store as core
-from accord.lanes import Lane, Lanes
+from accord import bootstrap
 from accord.memory.leases import Lease
-from accord.records import Records
+from accord.memory.records.api import Records
 from accord.store import Store
+from accord.threads import Pool, ThreadPools
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -23,9 +23,9 @@ _PAGE = 500
 
 
 class _Wrapper(Generic[T]):
-    def __init__(self, wrapped: T, lanes: Lanes) -> None:
+    def __init__(self, wrapped: T, pools: ThreadPools) -> None:
         self._wrapped = wrapped
-        self._lanes = lanes
+        self._pools = pools
 
 
 class Opening(Generic[C]):
@@ -47,11 +47,11 @@ class Opening(Generic[C]):
 
 
 def _awaited(
-    method: Callable[Concatenate[Any, P], T], lane: Lane = "quick"
+    method: Callable[Concatenate[Any, P], T], pool: Pool = "quick"
 ) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, T]]:
     @wraps(method)
     async def call(self: _Wrapper[Any], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        # By name, because a remote store overrides it.
+        # By name, because the protocol only declares it.
         bound = getattr(self._wrapped, method.__name__)
         run: Callable[[], T] = partial(
             bound, *map(_for_thread, args), **{k: _for_thread(v) for k, v in kwargs.items()}
@@ -59,7 +59,7 @@ def _awaited(
         if any(map(callable, (*args, *kwargs.values()))):
             # A plan may think for long, and may call the store, so it must not hold one of a lane's threads.
             return await to_thread.run_sync(run, limiter=CapacityLimiter(1))
-        return await self._lanes.run(lane, run)
+        return await self._pools.run(pool, run)
 
     return call
 
@@ -90,19 +90,19 @@ def _iterated(
     @wraps(method)
     async def call(self: _Wrapper[Any], /, *args: P.args, **kwargs: P.kwargs) -> AsyncIterator[T]:
         items = await start(self, *args, **kwargs)
-        while page := await self._lanes.run("search", lambda: list(islice(items, _PAGE))):
+        while page := await self._pools.run("search", lambda: list(islice(items, _PAGE))):
             for item in page:
                 yield item
 
     return call
 
 
-def _opened(function: Callable[P, T], wrap: Callable[[T, Lanes], C]) -> Callable[P, Opening[C]]:
+def _opened(function: Callable[P, T], wrap: Callable[[T, ThreadPools], C]) -> Callable[P, Opening[C]]:
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> Opening[C]:
         async def open() -> C:
-            lanes = Lanes()
-            return wrap(await lanes.run("quick", partial(function, *args, **kwargs)), lanes)
+            pools = ThreadPools()
+            return wrap(await pools.run("quick", partial(function, *args, **kwargs)), pools)
 
         return Opening(open)
 
@@ -146,8 +146,8 @@ class AsyncRecords(_Wrapper[Records]):
     escalations = _awaited(Records.escalations)
     close_escalation = _awaited(Records.close_escalation)
 
-    def __init__(self, wrapped: Records, lanes: Lanes) -> None:
-        super().__init__(wrapped, lanes)
+    def __init__(self, wrapped: Records, pools: ThreadPools) -> None:
+        super().__init__(wrapped, pools)
         self.lease = _opened(wrapped.lease, AsyncLease)
 
 
@@ -179,10 +179,10 @@ class AsyncStore(_Wrapper[Store]):
     import_file = _awaited(Store.import_file, "long")
     close = _awaited(Store.close)
 
-    def __init__(self, wrapped: Store, lanes: Lanes) -> None:
-        super().__init__(wrapped, lanes)
+    def __init__(self, wrapped: Store, pools: ThreadPools) -> None:
+        super().__init__(wrapped, pools)
         self.namespace = wrapped.namespace
-        self.records = AsyncRecords(wrapped.records, lanes)
+        self.records = AsyncRecords(wrapped.records, pools)
 
     async def __aenter__(self) -> Self:
         return self
@@ -192,4 +192,4 @@ class AsyncStore(_Wrapper[Store]):
             await self.close()
 
 
-connect = _opened(core.connect, AsyncStore)
+connect = _opened(bootstrap.connect, AsyncStore)

@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from accord.consolidator.health import read_health
-from accord.consolidator.tenure import LEASE
+from accord.consolidator.lease import LEASE, read_health
 from accord.memory.leases import Leases
 from accord.memory.log import Log
-from accord.projections.backlog import BACKLOG, count_waiting
-from accord.projections.projector import Projector
-from accord.projections.records.rates import ConflictRates, read_rates
-from accord.projections.tallies import count_observations
+from accord.projections.views.backlog import count_waiting
+from accord.projections.views.counts import count_observations
+from accord.projections.views.records import ConflictRates, read_rates
 
 
 @dataclass(frozen=True)
@@ -33,9 +31,9 @@ class StoreStatus:
 
 
 def read_status(log: Log) -> StoreStatus:
-    observations = sum(count_observations(log).values())
+    observations, pending = sum(count_observations(log).values()), count_waiting(log)
     conflict_rates = read_rates(log)
-    with Projector(log, BACKLOG).reading() as (connection, _):
+    with log.database.read() as connection:
         health = read_health(log, connection)
         grant = Leases(log).current(connection, LEASE)
         return StoreStatus(
@@ -43,7 +41,7 @@ def read_status(log: Log) -> StoreStatus:
             namespace=log.namespace,
             position=log.head(connection),
             observations=observations,
-            pending=count_waiting(log, connection),
+            pending=pending,
             consolidator=grant.holder if grant else None,
             last_pass_at=health.finished_at,
             last_pass_seconds=health.seconds,

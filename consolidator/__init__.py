@@ -1,1 +1,1 @@
-"""The deciding side: the judge, one pass and the schedule."""
+"""The deciding side: matching, the judge, agents' reliability, a pass and the scheduler."""

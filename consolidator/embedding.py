@@ -1,20 +1,23 @@
-"""The first stage of a pass: vectors for what is new. It has its own checkpoint, ahead of judging."""
+"""Stores vectors: for new observations at the start of a pass, or for all when the model changes."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from sqlalchemy import and_, exists, or_
+from sqlalchemy import Connection, and_, exists, or_
 
-from accord.consolidator.tenure import Tenure
-from accord.memory.database import chunks
+from accord.consolidator.lease import ConsolidationLease
+from accord.memory.db.database import chunks
+from accord.memory.db.schema import events
+from accord.memory.errors import ModelError, describe
+from accord.memory.events import OBSERVED
 from accord.memory.log import Log
 from accord.memory.observations import Observation
-from accord.memory.observing import OBSERVED
 from accord.memory.progress import announce
 from accord.memory.records.tables import about_records, records
-from accord.memory.schema import events
-from accord.projections.follower import Follower
+from accord.projections.models.encoder import Encoder
+from accord.projections.read_model import ReadModel
 from accord.projections.record_notes import notes_in
-from accord.projections.vectors import Vectors, embed, model_in_use
+from accord.projections.views.vectors import VectorStore, embed, model_in_use
 
 BATCH = 256
 
@@ -37,11 +40,13 @@ def batches(log: Log, after: int, task: str) -> Iterator[tuple[list[Observation]
         yield [], head
 
 
-class Embedding:
-    def __init__(self, follower: Follower, tenure: Tenure, faults: dict[int, Exception]) -> None:
-        self._follower = follower
-        self._log = follower.log
-        self._tenure = tenure
+class Embedder:
+    """The first stage of a pass. It has its own checkpoint, ahead of judging."""
+
+    def __init__(self, model: ReadModel, lease: ConsolidationLease, faults: dict[int, Exception]) -> None:
+        self._model = model
+        self._log = model.log
+        self._lease = lease
         self._faults = faults
 
     def retry_failed(self) -> None:
@@ -57,16 +62,14 @@ class Embedding:
             pass
 
     def _follow_model(self) -> int:
-        with self._follower.lock, self._log.database.read() as connection:
-            through = self._follower.follow_model(connection)
-            self._encoder = self._follower.encoder
-        self._vectors = Vectors(self._log, self._encoder.name)
+        self._encoder, through = self._model.model_in_use()
+        self._vectors = VectorStore(self._log, self._encoder.name)
         return through
 
     def _store(self, batch: Sequence[Observation], through: int | None) -> bool:
-        self._tenure.go_on()
+        self._lease.raise_if_stopping()
         embeddings = embed(self._encoder, batch, self._faults)
-        with self._tenure.writing() as connection:
+        with self._lease.writing() as connection:
             model, done = model_in_use(self._log, connection)
             if model not in (None, self._encoder.name):
                 return False
@@ -74,3 +77,57 @@ class Embedding:
             if through is not None and (model or batch):
                 self._vectors.put_to_use(connection, max(done, through))
         return True
+
+
+@dataclass(frozen=True)
+class Reembedded:
+    model: str
+    previous: str | None
+    observations: int
+    """How many this call embedded. An interrupted one keeps its progress."""
+
+
+def reembed(log: Log, encoder: Encoder) -> Reembedded:
+    """Write the new vectors beside those in use, change over in one transaction, then delete the old."""
+    vectors, count = VectorStore(log, encoder.name), 0
+    encoder.encode(["A model that does not load must change nothing."])
+    with log.database.read() as connection:
+        (previous, _), head = model_in_use(log, connection), log.head(connection)
+    while (done := _change_over(log, vectors, head)) is not None:
+        for batch, through in batches(log, done, "Re-embedding"):
+            faults: dict[int, Exception] = {}
+            embeddings = embed(encoder, batch, faults)
+            for position, error in faults.items():
+                raise ModelError(
+                    f"{encoder.name} failed at position {position} ({describe(error)}); run it again"
+                )
+            with log.database.write() as connection:
+                _require_draft(log, connection, vectors, through)
+                vectors.store(connection, embeddings)
+            count += len(batch)
+    while vectors.delete_some_unused():
+        pass
+    return Reembedded(encoder.name, previous, count)
+
+
+def _change_over(log: Log, vectors: VectorStore, head: int) -> int | None:
+    """Put the draft to use if it reaches `head` and as far as the old vectors. If not, return its end."""
+    with log.database.write() as connection:
+        log.lock(connection)
+        name, needed = model_in_use(log, connection)
+        if name == vectors.model:
+            return None
+        drafted = vectors.draft(connection)
+        if drafted < max(needed, head):
+            return drafted
+        vectors.put_to_use(connection, drafted)
+        return None
+
+
+def _require_draft(log: Log, connection: Connection, vectors: VectorStore, through: int) -> None:
+    log.lock(connection)
+    if not vectors.drafted(connection):
+        raise ModelError(
+            "another re-embedding of this namespace took over; run it again to take over from that"
+        )
+    vectors.draft(connection, through)

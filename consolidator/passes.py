@@ -3,104 +3,98 @@
 import time
 from collections.abc import Sequence
 
-from accord.consolidator.embedding import Embedding
-from accord.consolidator.judge import Judge
-from accord.consolidator.placing import Placing, Unjudged
-from accord.consolidator.rating import Refit
-from accord.consolidator.tenure import AGENT, Tenure
+from accord.consolidator.embedding import Embedder
+from accord.consolidator.lease import AGENT, ConsolidationLease
+from accord.consolidator.matching import Matcher, PairJudge, Unjudged
+from accord.consolidator.reliability import ReliabilityUpdater
 from accord.memory.events import Body
 from accord.memory.progress import announce
-from accord.projections.backlog import BACKLOG, count_waiting, waiting
-from accord.projections.belief.ledger import Ledger
-from accord.projections.belief.view import BELIEFS
-from accord.projections.follower import Follower
+from accord.projections.loader import EvidenceLoader
 from accord.projections.projector import Projector
-from accord.projections.tallies import TALLIES
+from accord.projections.read_model import ReadModel
+from accord.projections.views.backlog import BACKLOG, count_waiting, waiting
+from accord.projections.views.beliefs import BELIEFS
+from accord.projections.views.counts import COUNTS
 
 BATCH = 256
 BATCH_SECONDS = 2.0
 
 
-class Passes:
+class ConsolidationPass:
     """Runs passes on one namespace, and keeps between them what makes the next one cheap."""
 
-    def __init__(self, follower: Follower, judge: Judge) -> None:
-        self._follower = follower
-        self._log = follower.log
+    def __init__(self, model: ReadModel, judge: PairJudge) -> None:
+        self._model = model
+        self._log = model.log
         self._judge = judge
         self._backlog = Projector(self._log, BACKLOG)
         self._beliefs = Projector(self._log, BELIEFS)
-        self._ledger = Ledger(self._beliefs, 0)
-        self._refit = Refit()
+        self._loader = EvidenceLoader(self._beliefs, 0)
+        self._reliability = ReliabilityUpdater()
 
-    def run(self, tenure: Tenure) -> dict[int, Exception]:
+    def run(self, lease: ConsolidationLease) -> dict[int, Exception]:
         """Handle what the log holds now. Returns what a model failed on, which stays pending."""
         faults: dict[int, Exception] = {}
-        embedding = Embedding(self._follower, tenure, faults)
-        with self._backlog.reading() as (connection, checkpoint):
-            total = count_waiting(self._log, connection)
-        embedding.retry_failed()
+        embedder = Embedder(self._model, lease, faults)
+        self._backlog.catch_up()
+        through, total = self._backlog.revision(), count_waiting(self._log)
+        embedder.retry_failed()
         self._judge.start_pass()
         done = after = 0
         while True:
             # Between batches too, so that a long pass does not keep new notes from being found by meaning.
-            embedding.catch_up()
+            embedder.catch_up()
             with self._backlog.reading() as (connection, _):
-                batch = waiting(self._log, connection, after, checkpoint.position, BATCH)
+                batch = waiting(self._log, connection, after, through, BATCH)
             if not batch:
                 break
             announce("Judging", min(done, total - 1), total)
-            handled = self._judge_batch(tenure, batch, faults)
+            handled = self._judge_batch(lease, batch, faults)
             done += handled
             after = batch[handled - 1] if handled else after
         if total:
             announce("Judging", total, total)
         # So that `status` has little to count.
-        Projector(self._log, TALLIES).catch_up()
-        self._rate(tenure, judged_any=done > len(faults))
+        Projector(self._log, COUNTS).catch_up()
+        self._rate(lease, judged_any=done > len(faults))
         return faults
 
-    def _judge_batch(self, tenure: Tenure, batch: list[int], faults: dict[int, Exception]) -> int:
+    def _judge_batch(self, lease: ConsolidationLease, batch: list[int], faults: dict[int, Exception]) -> int:
         """Read, think, then commit. Returns how much of the batch is dealt with."""
-        revision = self._beliefs.catch_up().revision
-        self._follower.catch_up()
+        revision = self._beliefs.revision()
+        self._model.catch_up()
         # It runs ahead of the log until the commit, so it is kept only if that succeeds.
-        ledger, self._ledger = self._ledger.renewed(revision), Ledger(self._beliefs, 0)
-        ledger.load(batch)
-        placing = Placing(self._follower, ledger, self._judge)
+        loader, self._loader = self._loader.renewed(revision), EvidenceLoader(self._beliefs, 0)
+        loader.load(batch)
+        matcher = Matcher(self._model, loader, self._judge)
 
         decisions, handled = [], 0
         deadline = time.monotonic() + BATCH_SECONDS
         while handled < len(batch) and (not handled or time.monotonic() < deadline):
-            tenure.go_on()
+            lease.raise_if_stopping()
             position = batch[handled]
             handled += 1
             try:
-                if position not in faults and (seen := ledger.evidence.observations.get(position)):
-                    decisions.append(placing.place(seen))
+                if position not in faults and (seen := loader.evidence.observations.get(position)):
+                    decisions.append(matcher.place(seen))
             except Unjudged as error:
                 faults[position] = error
-            except KeyError:
-                # Something that was being compared has been forgotten, and has left the index.
-                if self._beliefs.catch_up().revision == revision:
-                    raise
-                return 0
 
-        if (committed := self._commit(tenure, revision, decisions)) is None:
+        if (committed := self._commit(lease, revision, decisions)) is None:
             return 0
-        ledger.revision = committed
-        self._ledger = ledger
+        loader.revision = committed
+        self._loader = loader
         return handled
 
-    def _rate(self, tenure: Tenure, *, judged_any: bool) -> None:
-        ledger = self._ledger = self._ledger.renewed(self._beliefs.catch_up().revision)
-        if rated := self._refit(ledger, judged_any=judged_any):
+    def _rate(self, lease: ConsolidationLease, *, judged_any: bool) -> None:
+        loader = self._loader = self._loader.renewed(self._beliefs.revision())
+        if rated := self._reliability(loader, judged_any=judged_any):
             # If a correction gets in first, the next pass fits again.
-            self._commit(tenure, ledger.revision, [rated])
+            self._commit(lease, loader.revision, [rated])
 
-    def _commit(self, tenure: Tenure, revision: int, decisions: Sequence[Body]) -> int | None:
+    def _commit(self, lease: ConsolidationLease, revision: int, decisions: Sequence[Body]) -> int | None:
         """Append, unless someone has changed what was judged since `revision`. Returns the new one."""
-        with tenure.writing() as connection:
+        with lease.writing() as connection:
             if self._beliefs.catch_up_within(connection).revision != revision:
                 return None
             self._log.append(connection, [decision.by(AGENT) for decision in decisions])

@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from accord.memory.ratings import Rating
-from accord.projections.belief.episode import Episode
+from accord.memory.events import Rated, Rating
+from accord.projections.belief.state import MemoryState
 from accord.projections.belief.timeline import Timeline
 from accord.projections.belief.trust import ALTERNATIVES, CEILING, PRIOR, odds_of, strength_of
+from accord.projections.loader import EvidenceLoader
 
 PRIOR_REPORTS = 5
 """An agent starts as if it had made this many reports, so that a handful of facts moves it only a little."""
@@ -39,34 +40,35 @@ class Ballots:
         # One agent's unopposed word is no evidence about that agent.
         telling = {*known, *(side for pair in contests for side in pair)}
         number = {}
-        for episode in timeline.episodes:
-            voters = [agent for agent, voice in episode.voices.items() if timeline.owns(episode, voice)]
-            if episode in telling or len(voters) > 1:
-                number[episode] = len(self.truths)
-                self.truths.append(known.get(episode, np.nan))
-                self.votes += [(number[episode], self.agents.setdefault(a, len(self.agents))) for a in voters]
+        for state in timeline.states:
+            voters = [agent for agent, support in state.supports.items() if timeline.owns(state, support)]
+            if state in telling or len(voters) > 1:
+                number[state] = len(self.truths)
+                self.truths.append(known.get(state, np.nan))
+                self.votes += [(number[state], self.agents.setdefault(a, len(self.agents))) for a in voters]
         self.rivals += [(number[old], number[new]) for old, new in contests]
 
 
-def _at_odds(timeline: Timeline, one: Episode, other: Episode) -> bool:
+def _at_odds(timeline: Timeline, one: MemoryState, other: MemoryState) -> bool:
     """Whether both spoke of the same time. A change in the world is held against nobody."""
-    old, new = sorted((one, other), key=lambda episode: episode.valid_from)
+    old, new = sorted((one, other), key=lambda state: state.valid_from)
     return (
-        new.valid_from <= old.last_seen + timeline.trust.window and not new.voices.keys() <= old.voices.keys()
+        new.valid_from <= old.last_seen + timeline.trust.window
+        and not new.supports.keys() <= old.supports.keys()
     )
 
 
-def _known_outcomes(timeline: Timeline) -> dict[Episode, float]:
+def _known_outcomes(timeline: Timeline) -> dict[MemoryState, float]:
     known = {}
-    for episode in timeline.episodes:
-        change = episode.successor
+    for state in timeline.states:
+        change = state.successor
         back = change.successor if change else None
         if (
             change
             and back
-            and back.statement == episode.statement
+            and back.statement == state.statement
             and back.valid_from - change.valid_from <= SOON * timeline.trust.window
-            and change.voices.keys().isdisjoint(back.voices)
+            and change.supports.keys().isdisjoint(back.supports)
         ):
             known[change] = 0.0
     for winner, loser in timeline.rulings:
@@ -113,3 +115,24 @@ def learn(timelines: Iterable[Timeline], pinned: Mapping[str, float]) -> dict[st
     return {
         name: Rating(reliability=round(r, 4), checked=n, right=round(hits, 1)) for name, r, n, hits in rows
     }
+
+
+# A fit reads all the evidence. At this pace its cost per observation stays the same as the store grows.
+GROWTH = 1.1
+
+
+class ReliabilityUpdater:
+    """The last stage of a pass: a new fit, once the evidence has grown enough."""
+
+    def __init__(self) -> None:
+        self._tried_at = 0
+
+    def __call__(self, loader: EvidenceLoader, *, judged_any: bool) -> Rated | None:
+        last = loader.timelines.trust.rated
+        if loader.revision <= GROWTH * max(last.fitted_at + 1, self._tried_at):
+            return None
+        learned = learn((timeline for _, timeline in loader.conflict_groups(contested=False)), last.pinned)
+        if not judged_any and learned == last.learned:
+            self._tried_at = loader.revision
+            return None
+        return Rated(fitted_at=loader.revision, learned=learned, pinned=last.pinned)

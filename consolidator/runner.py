@@ -2,30 +2,69 @@
 
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from accord.consolidator.health import Health, read_health, record_pass, request_pass
-from accord.consolidator.report import Report, report_since
-from accord.consolidator.tenure import Stopped, Tenure
+from accord.consolidator.lease import (
+    ConsolidationLease,
+    Health,
+    Stopped,
+    read_health,
+    record_pass,
+    request_pass,
+)
+from accord.memory.db.schema import events, not_observed
 from accord.memory.errors import ConsolidationFailed, DatabaseError, LeaseHeld, LeaseLost, describe
+from accord.memory.events import Consolidated
 from accord.memory.log import Log
 from accord.memory.progress import announce
 
+
+@dataclass(frozen=True)
+class Report:
+    observations: int
+    """How many were judged."""
+    merged: int
+    """Of those, how many said what another had said."""
+    details: int
+    """How many added detail to another, or were part of a fuller one."""
+    conflicts: int
+    """How many contradicted another."""
+    seconds: float
+    error: str | None = None
+    """Why some observations are still pending, if a model failed on them."""
+
+    def __str__(self) -> str:
+        return (
+            f"Consolidated {self.observations:,} in {self.seconds:.1f} s: {self.merged:,} merged, "
+            f"{self.details:,} linked as detail, {self.conflicts:,} in conflict."
+        )
+
+
+def report_since(log: Log, position: int, seconds: float, error: str | None) -> Report:
+    count: Counter[str] = Counter()
+    for page in log.pages(position, not_observed, events.c.type == Consolidated.type):
+        for decision in map(Consolidated.of, page):
+            count.update({"all", *(comparison.verdict.relation for comparison in decision.comparisons)})
+    return Report(count["all"], count["same"], count["detail"], count["conflict"], seconds, error)
+
+
 if TYPE_CHECKING:
-    from accord.consolidator.passes import Passes
+    from accord.consolidator.passes import ConsolidationPass
 
 _POLL_SECONDS = 0.2
 _WAITING = "Waiting for the consolidator that holds the lease"
 
 
 class Runner:
-    def __init__(self, log: Log, passes: Callable[[], "Passes"]) -> None:
+    def __init__(self, log: Log, passes: Callable[[], "ConsolidationPass"]) -> None:
         """`passes` is first called once the lease is held, so that only the holder loads models."""
         self._log = log
         self._passes = passes
-        self._tenure: Tenure | None = None
+        self._lease: ConsolidationLease | None = None
         self._turn = threading.Lock()
         self._stopping = threading.Event()
 
@@ -57,14 +96,14 @@ class Runner:
 
     def is_wanted(self) -> bool:
         """Whether someone waits for a pass that only this process can run."""
-        return self._tenure is not None and (health := self._health()).requested > health.served
+        return self._lease is not None and (health := self._health()).requested > health.served
 
     def stop(self) -> None:
         """End a running pass at its next observation, and give up the lease."""
         self._stopping.set()
-        self.hand_back()
+        self.release()
 
-    def hand_back(self) -> None:
+    def release(self) -> None:
         """Give up a lease that was kept between passes."""
         with self._turn:
             self._release()
@@ -76,10 +115,10 @@ class Runner:
         with self._turn:
             if self._stopping.is_set():
                 raise Stopped
-            keep_lease = keep_lease or self._tenure is not None
+            keep_lease = keep_lease or self._lease is not None
             try:
-                self._tenure = self._tenure or Tenure(self._log, self._stopping)
-                self._run(self._tenure)
+                self._lease = self._lease or ConsolidationLease(self._log, self._stopping)
+                self._run(self._lease)
             except (LeaseHeld, LeaseLost):
                 self._release()
                 return None
@@ -92,15 +131,15 @@ class Runner:
                 self._release()
             return health
 
-    def _run(self, tenure: Tenure) -> None:
+    def _run(self, lease: ConsolidationLease) -> None:
         began, requested = time.monotonic(), self._health().requested
 
         def record(error: str | None, aborted: bool = False) -> None:
-            with tenure.writing() as connection:
+            with lease.writing() as connection:
                 record_pass(self._log, connection, requested, time.monotonic() - began, error, aborted)
 
         try:
-            faults = self._passes().run(tenure)
+            faults = self._passes().run(lease)
         except Exception as error:
             # Where even this cannot be written, the first error is the one to report.
             with suppress(DatabaseError, LeaseLost):
@@ -109,11 +148,11 @@ class Runner:
         record(_summary(faults))
 
     def _release(self) -> None:
-        tenure, self._tenure = self._tenure, None
+        lease, self._lease = self._lease, None
         # Out of the database's reach, the lease runs out by itself.
         with suppress(DatabaseError):
-            if tenure:
-                tenure.lease.release()
+            if lease:
+                lease.release()
 
     def _health(self) -> Health:
         with self._log.database.read() as connection:

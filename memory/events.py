@@ -1,16 +1,23 @@
-"""Events: an envelope that never changes, and a payload that can be erased."""
+"""Events and their payloads. An envelope never changes, and a payload can be erased.
+
+Decisions hold positions and scores, never text. A statement is the set of observations that say the same
+thing, and is named by the position of the first. The records' payloads are in `records/events.py`.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from accord.memory.errors import IncompatibleStore
+from accord.memory.ids import position_of
+
+OBSERVED = "observed"
 
 # Raise a type's number when older code would misread its payload.
 SCHEMA_VERSIONS = {
-    "observed": 1,
+    OBSERVED: 1,
     "consolidated": 1,
     "retracted": 1,
     "resolved": 1,
@@ -77,3 +84,108 @@ class Body(BaseModel):
 
 def damaged(position: int) -> IncompatibleStore:
     return IncompatibleStore(f"event {position} has a damaged payload; restore the store from a backup")
+
+
+Relation = Literal["same", "detail", "conflict", "unrelated"]
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """How the judge relates a first observation to a second."""
+
+    relation: Relation
+    probability: float
+    stage: str
+    """The step of the judge that decided."""
+    sure: bool = True
+    """Doubt never merges and never hides: an unsure conflict can only open a dispute."""
+    fuller: Literal["first", "second"] | None = None
+    """For `detail`: the note that says all that the other does, and more."""
+    first_span: Span | None = None
+    """For `conflict`: the characters contradicted, if the note also holds facts that the other lacks."""
+    second_span: Span | None = None
+
+
+Status = Literal["pending", "current", "disputed", "superseded", "expired", "retracted"]
+
+
+class Comparison(Body):
+    first: int
+    second: int
+    verdict: Verdict
+
+
+class Consolidated(Body):
+    """The judge placed an observation, and emitted the memory that resulted."""
+
+    type: ClassVar[str] = "consolidated"
+    observation: int
+    statement: int
+    comparisons: tuple[Comparison, ...] = ()
+    judge: str
+    memory: str
+    status: Status
+    confidence: float
+
+
+class Retracted(Body):
+    type: ClassVar[str] = "retracted"
+    observations: list[int]
+    heir: int | None = None
+    """An observation that stays in their memory, if any does."""
+
+
+class Resolved(Body):
+    type: ClassVar[str] = "resolved"
+    winner: int
+    losers: list[int]
+
+
+class Regrouped(Body):
+    """Someone merged or split memories. Each group is now one statement."""
+
+    type: ClassVar[str] = "regrouped"
+    action: Literal["merge", "split"]
+    groups: list[list[int]]
+
+
+class Configured(Body):
+    type: ClassVar[str] = "configured"
+    dispute_window: float
+    """In seconds."""
+
+
+class Rating(Body):
+    reliability: float
+    """The chance that a report by this agent is right."""
+    checked: int
+    """How many of its reports could be held against another's, or were ruled on."""
+    right: float
+    """How many of those are expected to be right."""
+
+
+class Rated(Body):
+    """A snapshot of all agents. The latest one holds."""
+
+    type: ClassVar[str] = "rated"
+    fitted_at: int
+    """The position up to which the evidence was read."""
+    learned: dict[str, Rating]
+    pinned: dict[str, float]
+    """Reliabilities that an operator has set."""
+
+
+class Forgotten(Body):
+    type: ClassVar[str] = "forgotten"
+    observations: tuple[str, ...] = ()
+    agents: dict[str, int] = Field(default_factory=dict)
+    """How many of them each agent had made."""
+    record_events: tuple[int, ...] = ()
+    rejudge: tuple[int, ...] = ()
+    """Observations that were merged through an erased one, and are pending again."""
+
+    @property
+    def positions(self) -> list[int]:
+        """Of the events whose payloads are erased."""
+        return [*map(position_of, self.observations), *self.record_events]

@@ -24,6 +24,7 @@ class _Gate:
 
     def __init__(self) -> None:
         self._connected: WeakSet[_Connected] = WeakSet()
+        self._hooked = False
         self.reset()
 
     def reset(self) -> None:
@@ -33,8 +34,12 @@ class _Gate:
         self._forks = 0
 
     def watch(self, connected: _Connected) -> None:
+        """The first call installs the fork hooks, so that importing Accord changes nothing in a process."""
         with self._lock:
             self._connected.add(connected)
+            if not self._hooked and hasattr(os, "register_at_fork"):
+                os.register_at_fork(before=self.shut, after_in_parent=self.reopen, after_in_child=self.reset)
+                self._hooked = True
 
     def __enter__(self) -> None:
         thread = threading.get_ident()
@@ -65,8 +70,6 @@ class _Gate:
 
 
 gate = _Gate()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=gate.shut, after_in_parent=gate.reopen, after_in_child=gate.reset)
 
 
 class cached_property(Generic[T]):

@@ -8,9 +8,9 @@ from typing import Protocol, Self
 
 from sqlalchemy import Connection, bindparam, select
 
+from accord.memory.db.schema import leases
 from accord.memory.errors import DatabaseError, LeaseHeld, LeaseLost
 from accord.memory.log import Log
-from accord.memory.schema import leases
 from accord.memory.times import EPOCH, to_micros
 
 logger = logging.getLogger("accord")
@@ -30,7 +30,7 @@ class Grant:
     expires_at: datetime
 
 
-class Lessor(Protocol):
+class LeaseBackend(Protocol):
     """Whoever grants leases: the database, or a server in front of it."""
 
     def acquire(self, name: str, holder: str, ttl: timedelta) -> Grant: ...
@@ -108,11 +108,11 @@ class Leases:
 class Lease:
     """A lease in hand. In a `with` block it renews itself, and is released at the end."""
 
-    def __init__(self, lessor: Lessor, grant: Grant, ttl: timedelta) -> None:
+    def __init__(self, backend: LeaseBackend, grant: Grant, ttl: timedelta) -> None:
         self.grant = grant
         self.name, self.holder, self.token = grant.name, grant.holder, grant.token
         self.lost = False
-        self._lessor = lessor
+        self._backend = backend
         self._ttl = ttl
         self._stop = threading.Event()
         self._renewer = threading.Thread(target=self._keep_renewing, name="accord-lease", daemon=True)
@@ -122,13 +122,13 @@ class Lease:
         return self.grant.expires_at
 
     def renew(self) -> None:
-        self.grant = self._lessor.renew(self.name, self.holder, self.token, self._ttl)
+        self.grant = self._backend.renew(self.name, self.holder, self.token, self._ttl)
 
     def release(self) -> None:
         self._stop.set()
         if self._renewer.is_alive():
             self._renewer.join()
-        self._lessor.release(self.name, self.holder, self.token)
+        self._backend.release(self.name, self.holder, self.token)
 
     def __enter__(self) -> Self:
         self._renewer.start()

@@ -1,6 +1,7 @@
 """The append-only log of one namespace."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from itertools import count
@@ -10,10 +11,10 @@ from typing import Any
 from pydantic_core import from_json, to_json
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, literal_column, select
 
-from accord.memory.appending import Entry
-from accord.memory.database import Database, chunks, driver_of
-from accord.memory.events import SCHEMA_VERSIONS, Draft, Event, damaged
-from accord.memory.schema import events, heads, payloads
+from accord.memory.db.backend import Entry
+from accord.memory.db.database import Database, chunks, driver_of
+from accord.memory.db.schema import events, heads, payloads
+from accord.memory.events import OBSERVED, SCHEMA_VERSIONS, Draft, Event, damaged
 from accord.memory.times import from_micros, to_micros
 
 PAGE = 2000
@@ -52,7 +53,7 @@ class Log:
     def commit(self, drafts: Sequence[Draft]) -> list[Event]:
         """`append` in a transaction of its own."""
         if 0 < len(drafts) <= _AT_ONCE:
-            with self.database.lone_append() as connection:
+            with self.database.autocommit_append() as connection:
                 return self._append(connection, drafts)
         with self.database.write() as connection:
             return self.append(connection, drafts)
@@ -103,6 +104,12 @@ class Log:
             for chunk in chunks(positions)
             for own in connection.scalars(query.where(events.c.position.in_(chunk)))
         }
+
+    def observed_after(self, connection: Connection, position: int) -> Counter[str]:
+        """How many observations each agent has appended after a position."""
+        later = events.c.namespace == self.namespace, events.c.position > position, events.c.type == OBSERVED
+        query = select(events.c.agent, func.count()).where(*later).group_by(events.c.agent)
+        return Counter(dict(connection.execute(query).all()))
 
     def keyed(self, connection: Connection, digests: Collection[str]) -> dict[str, Event]:
         """The events written under these keys. Take the lock first, or a racing retry is missed."""

@@ -3,6 +3,8 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+When = datetime | str
+
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
 

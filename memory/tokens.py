@@ -8,10 +8,10 @@ from typing import Literal, get_args
 
 from sqlalchemy import bindparam, select
 
-from accord.memory.database import Database
+from accord.memory.db.database import Database
+from accord.memory.db.schema import tokens
 from accord.memory.errors import NotAllowed, NotFound
 from accord.memory.inputs import Duration, Input, Name
-from accord.memory.schema import tokens
 from accord.memory.times import now
 
 Role = Literal["reader", "agent", "operator"]
@@ -87,13 +87,13 @@ class Tokens:
 
     def find(self, secret: str) -> Token | None:
         """Never cached, so that a revocation holds at once on every node."""
-        with self._database.glance() as connection:
+        with self._database.read_one() as connection:
             row = connection.execute(_BY_DIGEST, {"digest": _digest(secret)}).first()
         return Token(*row) if row else None
 
     def issued(self) -> list[Token]:
         """The oldest first, in every namespace."""
-        with self._database.glance() as connection:
+        with self._database.read_one() as connection:
             return [Token(*row) for row in connection.execute(_ALL.order_by(tokens.c.created_at))]
 
     def revoke(self, id_or_secret: str, namespace: str | None = None) -> Token:

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Table, bindparam, select
+from sqlalchemy import ColumnElement, Connection, Select, Table, and_, bindparam, func, select
 
-from accord.memory.events import Event
+from accord.memory.db.schema import checkpoints, events, not_observed
+from accord.memory.events import OBSERVED, SCHEMA_VERSIONS, Event
 from accord.memory.log import PAGE, Log
 from accord.memory.progress import announce
-from accord.memory.schema import events, not_observed
-from accord.projections.tables import checkpoints
 
 _CHECKPOINT = select(checkpoints.c.position, checkpoints.c.revision).where(
     checkpoints.c.namespace == bindparam("namespace"), checkpoints.c.name == bindparam("name")
@@ -32,11 +32,6 @@ class View:
     """Folds events into a namespace's rows. The result must not depend on how they are batched."""
 
 
-def read_checkpoint(log: Log, connection: Connection, name: str) -> Checkpoint:
-    row = connection.execute(_CHECKPOINT, {"namespace": log.namespace, "name": name}).first()
-    return Checkpoint(*row or ())
-
-
 def move_checkpoint(log: Log, connection: Connection, name: str, old: Checkpoint, new: Checkpoint) -> bool:
     """Compare and swap. The row then stays locked, so that only this transaction changes the view."""
     insert = log.database.backend.insert(checkpoints).values(
@@ -50,33 +45,50 @@ def move_checkpoint(log: Log, connection: Connection, name: str, old: Checkpoint
     return connection.execute(swap.returning(checkpoints.c.name)).first() is not None
 
 
+@cache
+def _unread(types: frozenset[str]) -> Select[int, int]:
+    """Of the events after a position, other than observations: the last, and how many concern a view."""
+    # An unknown type counts too, so that an event from a newer version is refused and not passed over.
+    concerns = and_(*(events.c.type != other for other in sorted(SCHEMA_VERSIONS.keys() - types)))
+    return select(func.max(events.c.position), func.count().filter(concerns)).where(
+        events.c.namespace == bindparam("namespace"), events.c.position > bindparam("after"), not_observed
+    )
+
+
 class Projector:
     def __init__(self, log: Log, view: View) -> None:
         self.log = log
         self.view = view
-        self._only: tuple[ColumnElement[bool], ...] = () if "observed" in view.types else (not_observed,)
-        self._next = (
-            select(events.c.position)
-            .where(events.c.namespace == log.namespace, events.c.position > bindparam("after"), *self._only)
-            .order_by(events.c.position)
-            .limit(1)
-        )
+        self._only: tuple[ColumnElement[bool], ...] = () if OBSERVED in view.types else (not_observed,)
+        self._checked = Checkpoint()
+        """At this revision, the view lacks no event up to this position. It saves scanning them again."""
 
     def checkpoint(self, connection: Connection) -> Checkpoint:
-        return read_checkpoint(self.log, connection, self.view.name)
+        row = connection.execute(_CHECKPOINT, {"namespace": self.log.namespace, "name": self.view.name})
+        return Checkpoint(*row.first() or ())
 
     def page(self, connection: Connection, after: int) -> list[Event]:
         return self.log.page(connection, after, *self._only)
 
     def lag(self, connection: Connection) -> int:
         """How many positions the view is behind, from the first event that it has yet to read."""
-        unread = connection.execute(self._next, {"after": self.checkpoint(connection).position}).scalar()
+        unread = connection.scalar(
+            select(events.c.position)
+            .where(events.c.namespace == self.log.namespace, *self._only)
+            .where(events.c.position > self.checkpoint(connection).position)
+            .order_by(events.c.position)
+            .limit(1)
+        )
         return self.log.head(connection) - unread + 1 if unread else 0
 
-    def catch_up(self) -> Checkpoint:
+    def catch_up(self) -> None:
         """Bring the view to the head, a page to a transaction. Writes nothing if it is there already."""
-        with self.reading() as (_, checkpoint):
-            return checkpoint
+        with self.log.database.read() as connection:
+            behind = self.lag(connection) > 0
+        while behind:
+            with self.log.database.write() as connection:
+                self.log.lock(connection)
+                behind = self._step(connection)
 
     def catch_up_within(self, connection: Connection) -> Checkpoint:
         """Bring the view to the head in the caller's transaction, which holds the log's lock."""
@@ -86,19 +98,23 @@ class Projector:
 
     @contextmanager
     def reading(self) -> Iterator[tuple[Connection, Checkpoint]]:
-        """A snapshot in which the view has every event that concerns it."""
+        """A read-only snapshot in which the view lacks nothing, except observations after its checkpoint.
+
+        Whoever appends any other event applies it in the same transaction. So a reader finds a view behind
+        only during a rebuild, and then helps to finish that before it takes its snapshot.
+        """
         while True:
             with self.log.database.read() as connection:
                 checkpoint = self.checkpoint(connection)
-                if connection.execute(self._next, {"after": checkpoint.position}).first() is None:
+                if self._is_level(connection, checkpoint):
                     yield connection, checkpoint
                     return
-            with self.log.database.write() as connection:
-                # Writers wait for the last page, or busy ones could keep a reader behind for good.
-                self.log.lock(connection)
-                if not self._step(connection):
-                    yield connection, self.checkpoint(connection)
-                    return
+            self.catch_up()
+
+    def revision(self) -> int:
+        """The position of the last event that changed the view."""
+        with self.reading() as (_, checkpoint):
+            return checkpoint.revision
 
     def rebuild(self) -> None:
         """Drop the view and replay the log. Readers who come meanwhile help, and never see a part of it."""
@@ -115,6 +131,15 @@ class Projector:
             event.require_readable()
         if wanted := [event for event in page if event.type in self.view.types]:
             self.view.apply(connection, self.log.namespace, wanted)
+
+    def _is_level(self, connection: Connection, checkpoint: Checkpoint) -> bool:
+        checked = self._checked
+        after = max(checkpoint.position, checked.position if checked.revision == checkpoint.revision else 0)
+        given = {"namespace": self.log.namespace, "after": after}
+        last, unread = connection.execute(_unread(self.view.types), given).one()
+        if not unread:
+            self._checked = Checkpoint(last or after, checkpoint.revision)
+        return not unread
 
     def _step(self, connection: Connection) -> bool:
         """Apply one page, and say whether there may be more."""

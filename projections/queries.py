@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from accord.memory.decisions import Status
+from accord.memory.events import Status
 from accord.memory.inputs import Input, Instant, JsonObject, Name, Probability, Text
 from accord.projections.belief.memories import RECALLED
 

@@ -7,7 +7,7 @@ from typing import Any
 from accord.memory.events import Event
 from accord.memory.ids import observation_id
 from accord.memory.observations import Observation
-from accord.memory.observing import observations_in
+from accord.memory.observe import observations_in
 from accord.memory.records.events import Written, record_of
 from accord.projections.belief.memories import Memory
 from accord.projections.search.table import RECORD_PREFIX

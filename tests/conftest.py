@@ -1,11 +1,10 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-import accord
-from accord.memory.database import Database
+from accord.memory.db.database import Database
 from accord.memory.log import Log
 from tests.fakes import HashEncoder, SlotJudge
-from tests.helpers import require
+from tests.helpers import connect, require, stand_ins
 from tests.postgres import Postgres, find_programs
 
 settings.register_profile(
@@ -42,8 +41,11 @@ def log(db):
 
 
 @pytest.fixture
-def store(db):
-    with accord.connect(db) as store:
+def store(db, request):
+    # Whatever their order among the test's arguments, the stand-ins have to exist first.
+    for name in {"encoder", "judge", "models"} & set(request.fixturenames):
+        request.getfixturevalue(name)
+    with connect(db) as store:
         yield store
 
 
@@ -51,7 +53,7 @@ def store(db):
 def encoder(monkeypatch):
     """Stands in for the embedding model, where a test is about other logic or injects a fault."""
     encoder = HashEncoder()
-    monkeypatch.setattr("accord.projections.models.encoder.load_encoder", lambda name=None: encoder)
+    monkeypatch.setitem(stand_ins, "encoder", encoder)
     return encoder
 
 
@@ -59,5 +61,12 @@ def encoder(monkeypatch):
 def judge(monkeypatch, encoder):
     """Stands in for the judge's models, likewise."""
     judge = SlotJudge()
-    monkeypatch.setattr("accord.consolidator.judge.Judge", lambda: judge, raising=False)
+    monkeypatch.setitem(stand_ins, "judge", judge)
     return judge
+
+
+@pytest.fixture
+def default_models(monkeypatch, encoder, judge):
+    """The same stand-ins for the command and the server, which cannot be handed models."""
+    monkeypatch.setattr("accord.projections.models.encoder.load_encoder", lambda name: encoder)
+    monkeypatch.setattr("accord.consolidator.judge.Judge", lambda: judge)

@@ -5,7 +5,7 @@ import zlib
 
 import numpy as np
 
-from accord.memory.verdicts import Verdict
+from accord.memory.events import Verdict
 
 
 class HashEncoder:

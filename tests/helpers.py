@@ -6,6 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+import accord
+
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
@@ -44,3 +46,16 @@ def require(found, message):
     """Skip a test whose program is missing, unless this run allows no skips."""
     if not found:
         (pytest.fail if os.environ.get("ACCORD_TEST_NO_SKIPS") else pytest.skip)(message)
+
+
+stand_ins = {}
+"""The encoder and the judge that the running test's fixtures have made, by `connect`'s names for them."""
+
+
+def connect(*arguments, **options):
+    return accord.connect(*arguments, **stand_ins | options)
+
+
+def index_of(store):
+    with store._services.read_model().reading() as snapshot:
+        return snapshot.index

@@ -32,7 +32,7 @@ def cli(capsys):
     return call
 
 
-def test_the_verbs_do_the_main_job(cli, db, judge):
+def test_the_verbs_do_the_main_job(cli, db, default_models):
     at = "--db", db
     cli("observe", "plan is Pro", "--agent", "a", "--tag", "billing", "--metadata", '{"seats": 5}', *at)
     second = cli("observe", "plan is Free", "--agent", "b", "--claim", "plan", "tier", "Free", *at, "--json")
@@ -60,7 +60,7 @@ def test_the_verbs_do_the_main_job(cli, db, judge):
     assert cli("verify", *at, "--json")["ok"]
 
 
-def test_corrections_and_erasure_have_verbs(cli, judge, tmp_path):
+def test_corrections_and_erasure_have_verbs(cli, default_models, tmp_path):
     ids = [cli("observe", text, "--agent", "a").strip() for text in ("size is 1", "port is 2")]
     assert len(cli("merge", *ids, "--agent", "a", "--json")["observation_ids"]) == 2
     assert len(cli("split", ids[1], "--agent", "a", "--json")) == 2
@@ -90,7 +90,7 @@ def test_a_mistake_is_one_line_that_names_it(cli):
     assert "absent.csv" in cli("import", "absent.csv", status=1)
 
 
-def test_an_agents_text_cannot_drive_the_terminal(cli, judge):
+def test_an_agents_text_cannot_drive_the_terminal(cli, default_models):
     text = "alert \x1b[2J\x1b]0;owned\x07 [red]x[/red] :fire: \u202e"
     id = cli("observe", text, "--agent", "[bold]\x1b[1m").strip()
     for verb in (["recall", "alert"], ["log"], ["memories"], ["explain", id]):

@@ -8,10 +8,10 @@ import pytest
 from sqlalchemy import select
 
 import accord
-from accord.memory import engines
-from accord.memory.schema import metadata
-from accord.projections.tables import vectors
-from tests.helpers import at, statuses, texts
+from accord.memory.db import sqlite
+from accord.memory.db.schema import metadata
+from accord.projections.views.tables import vectors
+from tests.helpers import at, connect, index_of, statuses, texts
 from tests.histories import live_a_history
 
 pytestmark = pytest.mark.usefixtures("judge")
@@ -42,7 +42,7 @@ def test_a_forgotten_note_is_nowhere_and_a_retry_does_not_bring_it_back(db, log,
     store.observe("pool size is 100", agent="b")
     seen = store.observe(**SECRET)
     store.consolidate()
-    with accord.connect(db) as other:
+    with connect(db) as other:
         assert texts(other.recall("Zorblax")) == [SECRET["text"]]
         assert b"hunter2" in everywhere(log, store)
 
@@ -51,7 +51,7 @@ def test_a_forgotten_note_is_nowhere_and_a_retry_does_not_bring_it_back(db, log,
 
         assert other.recall("Zorblax password") == []
         assert other.entity("Zorblax").memories == []
-        assert seen.position not in other._parts.follower().index
+        assert seen.position not in index_of(other)
     for step in (store.consolidate, store.rebuild):
         step()
         found = everywhere(log, store)
@@ -128,7 +128,7 @@ def test_a_namespace_is_forgotten_and_no_other(db, log, store):
     store.records.create("zorblax", {"n": 1}, agent="a")
     store.records.couple("zorblax*", ["a", "b"], agent="a")
     store.consolidate()
-    with accord.connect(db, namespace="other") as other:
+    with connect(db, namespace="other") as other:
         other.observe("pool size is 100", agent="a")
         assert store.forget(everything=True, agent="operator") == 3
         assert texts(other.memories()) == ["pool size is 100"]
@@ -152,7 +152,7 @@ def test_a_note_forgotten_while_a_model_reads_it_leaves_nothing(request, log, st
 
 @pytest.mark.parametrize("db", ["sqlite"], indirect=True)
 def test_a_reader_in_the_way_is_reported_and_the_call_can_be_repeated(log, store, monkeypatch):
-    monkeypatch.setattr(engines, "SCRUB_SECONDS", 0)
+    monkeypatch.setattr(sqlite, "SCRUB_SECONDS", 0)
     seen = store.observe(**SECRET)
     with log.database.read() as connection:
         log.head(connection)

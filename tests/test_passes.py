@@ -3,11 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-import accord
 from accord.consolidator import passes
-from accord.memory.schema import leases
+from accord.memory.db.schema import leases
 from accord.memory.times import EPOCH
-from tests.helpers import at, statuses, texts
+from tests.helpers import at, connect, statuses, texts
 
 pytestmark = pytest.mark.usefixtures("judge")
 
@@ -58,7 +57,7 @@ def test_a_pass_handles_only_what_is_new(store, judge, encoder):
 
 def test_another_process_carries_on_where_the_first_stopped(db):
     for text in ("The VPN needs MFA.", "pool size is 100", "the VPN needs MFA", "pool size is 200"):
-        with accord.connect(db) as store:
+        with connect(db) as store:
             observe(store, text)
             store.consolidate()
             found = statuses(store)
@@ -132,7 +131,7 @@ def test_a_consolidator_paused_past_its_lease_commits_nothing(db, log, store, ju
     def lose_the_lease():
         with log.database.write() as connection:
             connection.execute(leases.update().values(expires_at=EPOCH))
-        with accord.connect(db) as other:
+        with connect(db) as other:
             other.consolidate()
 
     observe(store, "pool size is 1", "pool size is 2")
@@ -150,7 +149,7 @@ def test_many_consolidators_judge_each_observation_once(db, store):
     barrier = threading.Barrier(4)
 
     def consolidate(_):
-        with accord.connect(db) as own:
+        with connect(db) as own:
             barrier.wait()
             own.consolidate()
             return own.status().pending

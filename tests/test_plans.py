@@ -4,8 +4,7 @@ import re
 
 from sqlalchemy import event
 
-import accord
-from tests.helpers import at
+from tests.helpers import at, connect
 
 # These hold a few rows for each namespace.
 SMALL = re.compile(
@@ -17,7 +16,7 @@ EXEMPT = re.compile(r"^SELECT max|DESC\s+LIMIT|^SELECT accord_corrections.observ
 
 def test_everyday_queries_use_more_of_a_key_than_the_namespace(judge):
     statements = {}
-    with accord.connect() as store:
+    with connect() as store:
         for day in range(40):
             store.observe(f"slot{day % 9} is {day}", agent="a", observed_at=at(days=day))
         store.consolidate()

@@ -2,9 +2,8 @@
 
 import pytest
 
-import accord
 from tests.fakes import SlotJudge
-from tests.helpers import texts
+from tests.helpers import connect, texts
 
 NOTES = [
     "The connection pool holds 100 connections.",
@@ -33,7 +32,7 @@ def test_notes_are_found_by_meaning_and_by_keyword_before_any_pass(store):
 def test_what_another_process_wrote_is_recalled_at_once(db, store):
     observe(store, NOTES[:1])
     store.recall("pool")
-    with accord.connect(db) as other:
+    with connect(db) as other:
         observe(other, NOTES[3:])
     assert store.recall("what is our pet's name?")[0].text == NOTES[3]
 
@@ -114,8 +113,9 @@ def test_k_memories_come_back_from_behind_any_number_that_fail_a_filter(store, j
     ]
 
 
-def test_recall_follows_the_current_link_and_not_the_outdated_one(store, monkeypatch):
-    monkeypatch.setattr("accord.consolidator.judge.Judge", SlotJudge, raising=False)
+def test_recall_follows_the_current_link_and_not_the_outdated_one(db, request):
+    store = connect(db, judge=SlotJudge())
+    request.addfinalizer(store.close)
     places = ["Heron Squad sits in Porto.", "Ibis Squad sits in Graz.", "Kite Squad sits in Oslo."]
     observe(store, ["The owner of ledger-db is Ibis Squad", "The owner of ledger-db is Heron Squad", *places])
     store.consolidate()
@@ -138,6 +138,6 @@ def test_recall_leaves_a_large_backlog_to_the_pass_that_is_embedding_it(db, stor
             raise KeyboardInterrupt
 
     encoder.before = second_batch_meets_a_recall
-    with accord.connect(db) as other, pytest.raises(KeyboardInterrupt):
+    with connect(db) as other, pytest.raises(KeyboardInterrupt):
         other.consolidate()
     assert sum(sizes) == 512

@@ -5,13 +5,13 @@ import pytest
 from sqlalchemy import event
 
 import accord
-from accord.memory.decisions import Status
-from accord.projections import projector
-from accord.projections.backlog import BACKLOG
-from accord.projections.belief import replica
-from accord.projections.belief.view import BELIEFS
+from accord.memory.events import Status
+from accord.projections import loader, projector
 from accord.projections.projector import Checkpoint, move_checkpoint
-from accord.projections.tables import placements
+from accord.projections.views.backlog import BACKLOG
+from accord.projections.views.beliefs import BELIEFS
+from accord.projections.views.tables import placements
+from tests.helpers import connect
 from tests.histories import live_a_history
 
 pytestmark = pytest.mark.usefixtures("judge")
@@ -38,7 +38,7 @@ def test_rebuilt_views_equal_the_live_ones(db, log, store, judge, encoder, monke
     store.rebuild()
 
     assert rows(log) == live
-    with accord.connect(db) as reopened:
+    with connect(db) as reopened:
         assert list(reopened.memories()) == memories
 
 
@@ -78,15 +78,15 @@ def test_a_reader_finishes_an_interrupted_rebuild(db, store, monkeypatch):
         patch.setattr(projector.Projector, "fold", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             store.rebuild()
-    with accord.connect(db) as other:
+    with connect(db) as other:
         assert list(other.memories()) == before
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_recall_answers_alike_from_the_replica_and_from_the_database(db, store, monkeypatch, seed):
+def test_recall_answers_alike_from_the_cache_and_from_the_database(db, store, monkeypatch, seed):
     rng = random.Random(seed)
-    monkeypatch.setattr(replica, "_LONGEST", rng.choice([6, 40, 500]))
-    monkeypatch.setattr(replica, "_PAGE", 7)
+    monkeypatch.setattr(loader, "_LONGEST", rng.choice([6, 40, 500]))
+    monkeypatch.setattr(loader, "_PAGE", 7)
     asked = {"query": "pool size, queue depth, cache port", "k": 100, "status": get_args(Status)}
     for step in range(12):
         live_a_history(store, rng, steps=1)
@@ -94,8 +94,8 @@ def test_recall_answers_alike_from_the_replica_and_from_the_database(db, store, 
         if step % 4 == 3:
             store.forget(rng.choice(list(store.memories())).observation_ids[0], agent="operator")
         hits = store.recall(**asked)
-        with monkeypatch.context() as patch, accord.connect(db) as other:
-            patch.setattr(replica.Replica, "rows", lambda *_: None)
+        with monkeypatch.context() as patch, connect(db) as other:
+            patch.setattr(loader.RowCache, "rows", lambda *_: None)
             assert hits == other.recall(**asked) != []
 
 

@@ -6,12 +6,12 @@ from typing import Annotated
 
 from typer import Option, Typer
 
+from accord.bootstrap import connect
 from accord.cli.options import AsJson, Db, Namespace, existing
 from accord.cli.output import complain, print_json, say
 from accord.cli.token import own_database
 from accord.memory.errors import InvalidInput, ModelError
 from accord.memory.inputs import Duration, Input, checked
-from accord.store import connect
 
 verbs = Typer()
 
@@ -58,10 +58,10 @@ def _keep_consolidating(db: str | None, namespace: str | None, every: str, as_js
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         if namespace is None:
             from accord.namespaces import Namespaces
-            from accord.rota import Rota
 
-            database = stack.enter_context(own_database(db, create=True))
-            stack.callback(Rota(Namespaces(database), interval).stop)
+            namespaces = Namespaces(stack.enter_context(own_database(db, create=True)))
+            stack.callback(namespaces.stop)
+            namespaces.consolidate_every(interval)
         else:
             stack.enter_context(connect(db, namespace=namespace, consolidate_every=interval))
         if not as_json:

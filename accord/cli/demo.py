@@ -11,12 +11,12 @@ from typing import Annotated
 
 from typer import Option, Typer
 
+from accord.bootstrap import connect
 from accord.cli.memories import print_memories
 from accord.cli.options import AsJson
 from accord.cli.output import console, print_json, print_table, say, styled
 from accord.memory.errors import AccordError
 from accord.memory.times import now
-from accord.store import connect
 
 verbs = Typer()
 

@@ -6,9 +6,7 @@ from typer import Option, Typer
 
 from accord.cli.options import AsJson, Db, Namespace, existing
 from accord.cli.output import print_json_array, print_table, when
-from accord.memory.decisions import Consolidated
-from accord.memory.events import Event
-from accord.memory.observing import OBSERVED
+from accord.memory.events import OBSERVED, Consolidated, Event
 
 verbs = Typer()
 

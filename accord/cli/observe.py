@@ -3,12 +3,12 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from accord.bootstrap import connect
 from accord.cli.options import Agent, AsJson, Db, Namespace, parse_json, time_option
 from accord.cli.output import print_json, say
 from accord.memory.errors import InvalidInput
 from accord.memory.inputs import MAX_TEXT_BYTES
 from accord.memory.observations import Claim
-from accord.store import connect
 
 verbs = Typer()
 

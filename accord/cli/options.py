@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from accord.bootstrap import connect
 from accord.memory.errors import InvalidInput
-from accord.store import Store, connect
+from accord.store import Store
 
 Db = Annotated[
     str | None,

@@ -7,15 +7,14 @@ from typing import Annotated
 
 from typer import Option, Typer
 
+from accord.bootstrap import connect, is_server, locate
 from accord.cli.options import Agent, Db, Namespace
 from accord.cli.output import plain, say
 from accord.cli.token import OwnDb, own_database
 from accord.imports import importing
-from accord.memory.engines import locate
 from accord.memory.inputs import Duration, Input, Name, checked
 from accord.memory.progress import listening
 from accord.memory.tokens import NewToken, Tokens
-from accord.store import connect, is_server
 
 verbs = Typer()
 
@@ -68,7 +67,6 @@ def mcp(agent: Agent, every: Every = "2s", db: Db = None, namespace: Namespace =
         from accord.mcp.server import serve_stdio
         from accord.mcp.tools import Caller
         from accord.namespaces import Namespaces
-        from accord.rota import Rota
 
     checked(_Options, {"agent": agent})
     interval = _prepare(every)
@@ -78,7 +76,8 @@ def mcp(agent: Agent, every: Every = "2s", db: Db = None, namespace: Namespace =
         else:
             namespaces = Namespaces(stack.enter_context(own_database(db, create=True)))
             store = namespaces[namespace]
-            stack.callback((Rota(namespaces, interval, only=namespace) if interval else namespaces).stop)
+            stack.callback(namespaces.stop)
+            namespaces.consolidate_every(interval, only=namespace)
         anyio.run(serve_stdio, Caller(store, agent, "agent"))
 
 

@@ -5,14 +5,13 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from accord.bootstrap import is_server, locate
 from accord.cli.options import AsJson, Namespace
 from accord.cli.output import print_json, print_table, say, when
-from accord.memory.database import Database
-from accord.memory.engines import locate
+from accord.memory.db.database import Database
 from accord.memory.errors import InvalidInput
 from accord.memory.inputs import checked
 from accord.memory.tokens import NewToken, Tokens
-from accord.store import is_server
 
 verbs = Typer()
 token = Typer(help="Create, list and revoke the tokens that `accord serve` accepts.", rich_markup_mode=None)

@@ -3,9 +3,9 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from accord.bootstrap import connect
 from accord.cli.options import Agent, AsJson, Db, Namespace, existing
 from accord.cli.output import print_json, say
-from accord.store import connect
 
 verbs = Typer()
 

@@ -14,11 +14,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from accord.http.refusals import Refusal
-from accord.lanes import Lane, Lanes
 from accord.memory.errors import DatabaseError, InvalidInput, NotAllowed
 from accord.memory.inputs import Input
 from accord.memory.tokens import Role, Token, Tokens
-from accord.namespaces import Hosted, Namespaces
+from accord.namespaces import Namespaces, NamespaceStore
+from accord.threads import Pool, ThreadPools
 from accord.wire.arguments import MAX_BODY_BYTES, TOO_LARGE
 
 logger = logging.getLogger("accord")
@@ -30,7 +30,7 @@ _ALIASES = {"q": "query", "tag": "tags"}
 class Call:
     request: Request
     token: Token
-    store: Hosted
+    store: NamespaceStore
     content: bytes
 
     def body(self) -> Any:
@@ -68,12 +68,12 @@ class Door:
 
     def __init__(self, namespaces: Namespaces) -> None:
         self.namespaces = namespaces
-        self.lanes = Lanes()
+        self.pools = ThreadPools()
         self._tokens = Tokens(namespaces.database)
 
     async def find(self, secret: str) -> Token | None:
         try:
-            return await self.lanes.run("door", self._tokens.find, secret)
+            return await self.pools.run("door", self._tokens.find, secret)
         except DatabaseError as error:
             # The caller is not known yet, and the message names the database.
             logger.warning("%s", error)
@@ -95,9 +95,9 @@ class Door:
         token.require(role, namespace)
         return Call(request, token, self.namespaces[namespace], await _content(request))
 
-    def endpoint(self, role: Role, lane: Lane, handle: Callable[[Call], Response]) -> Callable[..., Any]:
+    def endpoint(self, role: Role, pool: Pool, handle: Callable[[Call], Response]) -> Callable[..., Any]:
         async def serve(request: Request) -> Response:
-            return await self.lanes.run(lane, handle, await self.admit(request, role))
+            return await self.pools.run(pool, handle, await self.admit(request, role))
 
         return serve
 

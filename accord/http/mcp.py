@@ -17,7 +17,7 @@ from accord.mcp.tools import Caller
 class McpEndpoint:
     def __init__(self, door: Door) -> None:
         self._door = door
-        server = create_server(_caller, door.lanes)
+        server = create_server(_caller, door.pools)
         self._manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
 
     def running(self) -> AbstractAsyncContextManager[None]:

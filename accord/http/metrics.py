@@ -11,9 +11,9 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from accord.http.calls import Call
-from accord.keeping import VIEWS
-from accord.namespaces import Hosted, Namespaces
+from accord.namespaces import Namespaces, NamespaceStore
 from accord.projections.projector import Projector
+from accord.projections.views import VIEWS
 
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
 _GAUGES = {
@@ -70,7 +70,7 @@ class Timing:
 
 @dataclass
 class _Gauges(Collector):
-    stores: list[Hosted]
+    stores: list[NamespaceStore]
 
     def collect(self) -> Iterable[Metric]:
         families = {
@@ -83,8 +83,7 @@ class _Gauges(Collector):
         return families.values()
 
 
-def _readings(store: Hosted) -> Iterator[tuple[str, float, *tuple[str, ...]]]:
-    # Before `status`, which brings views up to the head.
+def _readings(store: NamespaceStore) -> Iterator[tuple[str, float, *tuple[str, ...]]]:
     with store.log.database.read() as connection:
         lags = {view.name: Projector(store.log, view).lag(connection) for view in VIEWS}
     yield from (("projection_lag_events", lag, view) for view, lag in lags.items())

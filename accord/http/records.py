@@ -9,9 +9,8 @@ from accord.http.calls import Call, answer
 from accord.http.refusals import Refusal
 from accord.memory.errors import InvalidInput, NotFound
 from accord.memory.inputs import checked
-from accord.memory.records.conflict import Conflict
 from accord.memory.records.requests import Lookup, Write
-from accord.memory.records.values import Action, Record
+from accord.memory.records.values import Action, Conflict, Record
 
 _TAG = re.compile(r'(W/)?"([^"]*)"')
 _VERSION = re.compile(r"[1-9][0-9]{0,18}")
@@ -20,7 +19,7 @@ _NO_VERSION = 2**63 - 1
 
 
 def get(call: Call) -> Response:
-    record = call.store.records.primitives.get(checked(Lookup, call.values(Lookup, {})))
+    record = call.store.records.backend.get(checked(Lookup, call.values(Lookup, {})))
     known = call.request.headers.get("if-none-match", "")
     if known == "*" or str(record.version) in (tag for _, tag in _TAG.findall(known)):
         return Response(status_code=304, headers=_tagged(record))
@@ -99,7 +98,7 @@ def _strictly(call: Call, write: Write) -> Response:
 
 
 def _written(call: Call, write: Write) -> Response:
-    record = call.store.records.primitives.write(write)
+    record = call.store.records.backend.write(write)
     return answer(record, 201 if write.action == "create" else 200, _tagged(record))
 
 

@@ -24,7 +24,7 @@ def add_operations(app: FastAPI, door: Door) -> None:
     add = partial(_add, app, door)
     leases = operations.ACQUIRE, operations.RENEW, operations.RELEASE
     by_get = replace(RECALL, verb="GET", name="recall_by_get")
-    for operation in (*operations.METHODS, by_get, *operations.PRIMITIVES, *leases):
+    for operation in (*operations.METHODS, by_get, *operations.RECORD_OPERATIONS, *leases):
         if operation is not GET_RECORD:
             add(operation, partial(handlers.run, operation))
 
@@ -57,7 +57,7 @@ def _add(
         answer = answer | list.__class_getitem__(answer)
     app.add_api_route(
         path.replace("{name}", "{name:path}"),
-        door.endpoint(operation.role, operation.lane, handle),
+        door.endpoint(operation.role, operation.pool, handle),
         methods=[operation.verb],
         name=operation.name,
         operation_id=operation.name,

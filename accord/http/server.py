@@ -9,10 +9,9 @@ from datetime import timedelta
 import uvicorn
 
 from accord.http.app import create_app
-from accord.memory.database import Database
+from accord.memory.db.database import Database
 from accord.memory.errors import InvalidInput
 from accord.namespaces import Namespaces
-from accord.rota import Rota
 
 _GRACE_SECONDS = 5
 
@@ -42,12 +41,12 @@ class Server(uvicorn.Server):
         self.url = f"http://{shown}:{self._socket.getsockname()[1]}"
 
     def run_until_stopped(self, consolidate_every: timedelta | None) -> None:
-        rota = Rota(self.namespaces, consolidate_every) if consolidate_every else None
+        self.namespaces.consolidate_every(consolidate_every)
         try:
             with closing(self._socket):
                 self.run([self._socket])
         finally:
-            (rota or self.namespaces).stop()
+            self.namespaces.stop()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._stopping.set()

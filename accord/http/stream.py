@@ -44,7 +44,7 @@ class Stream:
         idle = 0
         while not self._stopping.is_set():
             try:
-                events = await self._door.lanes.run("quick", _page, call, after)
+                events = await self._door.pools.run("quick", _page, call, after)
                 # After the read, so that a revoked token gets nothing that was written since.
                 await self._door.identify(call.request)
             except (Refusal, DatabaseError):

@@ -66,7 +66,7 @@ class Recall(Tool):
     """Search the shared memory. Do so before you act on something that another agent may know. Hits come best
     first, with confidence, age and sources. A disputed hit has a rival: weigh both, or check for yourself."""
 
-    lane = "search"
+    pool = "search"
     query: str = Field(description="A question or a few words.")
     k: int | None = Field(None, strict=True, description="The most hits. 10 by default.")
     max_tokens: int | None = Field(None, strict=True, description="A budget for the answer.")
@@ -88,7 +88,7 @@ class Recall(Tool):
 class Explain(Tool):
     """Why a memory is believed: who said it and when, how reliable they are, its rivals and its past."""
 
-    lane = "search"
+    pool = "search"
     id: Id
 
     def run(self, caller: Caller) -> Answer:
@@ -100,7 +100,7 @@ class Explain(Tool):
 class Entity(Tool):
     """Everything believed about one named thing, such as a service or a person, and what it is linked to."""
 
-    lane = "search"
+    pool = "search"
     name: str = Field(description="Such as billing-db.")
 
     def run(self, caller: Caller) -> Answer:
@@ -114,7 +114,7 @@ class Retract(Tool):
     """Take back something that you observed and that was never true. If it has only changed, observe the new
     value instead. To contest another agent's note, observe what you saw."""
 
-    role, lane = "agent", "search"
+    role, pool = "agent", "search"
     id: Id
 
     def run(self, caller: Caller) -> Answer:

@@ -12,13 +12,13 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from pydantic_core import to_jsonable_python
 
-from accord.lanes import Lanes
 from accord.mcp import memories, records
 from accord.mcp.tools import Answer, Caller, Tool
 from accord.memory.errors import AccordError, InvalidInput, LeaseHeld
 from accord.memory.inputs import checked
-from accord.memory.records.conflict import Conflict
+from accord.memory.records.values import Conflict
 from accord.memory.tokens import allows, require_role
+from accord.threads import ThreadPools
 from accord.wire.problems import details_of
 
 Context = ServerRequestContext[Any, Any]
@@ -43,7 +43,7 @@ _INSTRUCTIONS = (
 )
 
 
-def create_server(caller_of: Callable[[Context], Caller], lanes: Lanes) -> Server[Any]:
+def create_server(caller_of: Callable[[Context], Caller], pools: ThreadPools) -> Server[Any]:
     async def list_tools(context: Context, _: object) -> types.ListToolsResult:
         role = caller_of(context).role
         return types.ListToolsResult(
@@ -54,7 +54,7 @@ def create_server(caller_of: Callable[[Context], Caller], lanes: Lanes) -> Serve
         try:
             if (tool := TOOLS.get(asked.name)) is None:
                 raise InvalidInput(f"{asked.name!r:.60} is not a tool; use {', '.join(TOOLS)}")
-            return await lanes.run(tool.lane, _run, tool, asked.arguments or {}, caller_of(context))
+            return await pools.run(tool.pool, _run, tool, asked.arguments or {}, caller_of(context))
         except AccordError as error:
             return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
 
@@ -69,7 +69,7 @@ def create_server(caller_of: Callable[[Context], Caller], lanes: Lanes) -> Serve
 
 
 async def serve_stdio(caller: Caller) -> None:
-    server = create_server(lambda _: caller, Lanes())
+    server = create_server(lambda _: caller, ThreadPools())
     # While this runs, what a library prints goes to standard error.
     async with stdio_server() as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())

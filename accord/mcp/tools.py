@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from accord.lanes import Lane
 from accord.memory.inputs import Input
+from accord.memory.records.api import Records
 from accord.memory.tokens import Role
-from accord.records import Records
 from accord.store import Store
+from accord.threads import Pool
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Tool(Input):
     """The store checks the arguments again, so the types here only have to describe them."""
 
     role: ClassVar[Role] = "reader"
-    lane: ClassVar[Lane] = "quick"
+    pool: ClassVar[Pool] = "quick"
 
     def run(self, caller: Caller) -> Answer:
         raise NotImplementedError

@@ -80,7 +80,7 @@ class Channel:
                 params=values if in_query else None,
                 content=body,
                 headers=headers,
-                timeout=_NO_LIMIT if operation.lane == "long" else _TIMEOUT,
+                timeout=_NO_LIMIT if operation.pool == "long" else _TIMEOUT,
             )
         except httpx.HTTPError as error:
             cause = str(error) or type(error).__name__

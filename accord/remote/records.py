@@ -10,10 +10,10 @@ from accord.memory.leases import Grant
 from accord.memory.records.requests import HeldLease, NewLease, Renewal, Write
 from accord.remote.channel import Channel
 from accord.wire.arguments import Nothing
-from accord.wire.operations import ACQUIRE, PRIMITIVES, RELEASE, RENEW, WRITE, WRITE_VERBS, Operation
+from accord.wire.operations import ACQUIRE, RECORD_OPERATIONS, RELEASE, RENEW, WRITE, WRITE_VERBS, Operation
 
 
-class RemoteLeases:
+class HttpLeaseBackend:
     def __init__(self, channel: Channel) -> None:
         self._call: Callable[..., Any] = channel.call
 
@@ -29,11 +29,11 @@ class RemoteLeases:
         return bool(self._call(RELEASE, HeldLease(name=name, agent=holder, lease=token)))
 
 
-class RemoteRecords:
+class HttpRecordBackend:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
-        self.leases = RemoteLeases(channel)
-        for operation in PRIMITIVES:
+        self.leases = HttpLeaseBackend(channel)
+        for operation in RECORD_OPERATIONS:
             setattr(self, operation.name, partial(self._call, operation))
 
     def _call(self, operation: Operation, *asked: Any) -> Any:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from accord.memory.observing import NewObservation
+from accord.memory.observe import NewObservation
 from accord.transfer import cells
 from accord.transfer.sources import Cells, heading
 

@@ -2,29 +2,27 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 from accord.memory.errors import InvalidInput
+from accord.memory.events import Event
 from accord.transfer import logfile
 from accord.transfer.dialects import SYNONYMS
-from accord.transfer.importing import Imported, import_observations
+from accord.transfer.importing import Destination, Imported, import_observations
 from accord.transfer.sources import read_rows
-
-if TYPE_CHECKING:
-    from accord.store import Store
 
 File = str | os.PathLike[str] | IO[bytes]
 
 
-def export(store: "Store", file: File) -> int:
+def export(events: Callable[[], Iterable[Event]], file: File) -> int:
     """A path is written whole or not at all, and is private to its owner."""
     if not isinstance(file, str | os.PathLike):
-        return logfile.export(store.events(), file)
+        return logfile.export(events(), file)
     path = Path(file)
     if path.exists():
         raise InvalidInput(f"{path} exists; remove it or choose another name")
@@ -32,14 +30,14 @@ def export(store: "Store", file: File) -> int:
         draft = Path(folder, "export")
         draft.touch(0o600)
         with draft.open("wb") as opened:
-            count = logfile.export(store.events(), opened)
+            count = logfile.export(events(), opened)
             opened.flush()
             os.fsync(opened.fileno())
         draft.rename(path)
     return count
 
 
-def import_file(store: "Store", file: File, agent: str | None, day_first: bool | None) -> Imported:
+def import_file(store: Destination, file: File, agent: str | None, day_first: bool | None) -> Imported:
     with _rereadable(file) as opened:
         rows = read_rows(opened, SYNONYMS["text"])
         first = next(rows, None)

@@ -3,22 +3,21 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any, Protocol
 
 from accord.memory.errors import InvalidInput
 from accord.memory.inputs import checked
-from accord.memory.observing import NewObservation
+from accord.memory.observations import Observation
+from accord.memory.observe import NewObservation
 from accord.memory.progress import announce
+from accord.status import StoreStatus
 from accord.transfer.cells import AmbiguousDate
 from accord.transfer.dialects import SYNONYMS, observations
 from accord.transfer.sources import read_rows
-
-if TYPE_CHECKING:
-    from accord.store import Store
 
 BATCH = 500
 
@@ -31,8 +30,18 @@ class Imported:
     """Those that the store had already, or has forgotten."""
 
 
+class Destination(Protocol):
+    """What an import needs of a store."""
+
+    def observe_many(self, rows: Iterable[Mapping[str, Any]]) -> list[Observation]: ...
+
+    def status(self) -> StoreStatus: ...
+
+    def _restore(self, rows: Iterable[tuple[str, Any]]) -> Imported: ...
+
+
 def import_observations(
-    store: "Store", file: IO[bytes], agent: str | None, day_first: bool | None
+    store: Destination, file: IO[bytes], agent: str | None, day_first: bool | None
 ) -> Imported:
     """The whole file is checked first, so a bad row leaves the store as it was."""
     total, day_first = _survey(file, agent, day_first)

@@ -10,14 +10,13 @@ from pydantic import Field
 from pydantic_core import to_json
 from sqlalchemy import Connection
 
+from accord.forget import erase
 from accord.memory.errors import InvalidInput
-from accord.memory.events import Event
-from accord.memory.forgetting import Forgotten
+from accord.memory.events import OBSERVED, Event, Forgotten
 from accord.memory.inputs import Input, Instant, Name, PastInstant, checked
 from accord.memory.log import PAGE, Log
-from accord.memory.observing import OBSERVED, NewObservation
+from accord.memory.observe import NewObservation
 from accord.memory.progress import announce
-from accord.projections.erasure import erase
 from accord.projections.projector import Projector, View
 from accord.transfer.importing import Imported
 

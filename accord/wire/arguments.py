@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field, StrictBool, model_validator
 
-from accord.believing import Merging, Rating, Settings
+from accord.corrections import Configuring, Merging, Rating
 from accord.memory.ids import position_of
 from accord.memory.inputs import Input, Name
 from accord.memory.records.events import names_escalation
@@ -18,10 +18,6 @@ MAX_PAGE = 10_000
 
 class Nothing(Input):
     pass
-
-
-class Named(Input):
-    name: Name
 
 
 class Signed(Input):
@@ -66,7 +62,7 @@ class Rate(Signed, Rating):
     pass
 
 
-class Configure(Signed, Settings):
+class Configure(Signed, Configuring):
     pass
 
 

@@ -6,7 +6,7 @@ from http import HTTPStatus
 from typing import Any
 
 from accord.memory.errors import AccordError, InvalidInput, LeaseHeld, LeaseLost, NotAllowed, NotFound
-from accord.memory.records.conflict import Conflict
+from accord.memory.records.values import Conflict
 
 MEDIA_TYPE = "application/problem+json"
 

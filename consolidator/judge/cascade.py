@@ -10,7 +10,7 @@ from accord.consolidator.judge import features, models
 from accord.consolidator.judge.contrast import Side, aligned, leads, sides
 from accord.consolidator.judge.head import Odds, head, odds
 from accord.consolidator.judge.notes import read
-from accord.memory.verdicts import Verdict
+from accord.memory.events import Verdict
 from accord.projections.text import normalise
 from accord.projections.text.sentences import clauses
 from accord.projections.text.voice import is_question, recounts

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from onnx import TensorProto
 
-from accord.consolidator.judge.models import NLI_LABELS, NLI_LAYERS, NLI_WINDOW
+from accord.consolidator.judge.nli import NLI_LABELS, NLI_LAYERS, NLI_WINDOW
 from accord.projections.models.graph import Graph
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from accord.consolidator.judge import passages
 from accord.consolidator.judge.cascade import Cascade
 from accord.consolidator.judge.referee import Referee
+from accord.memory.events import Verdict
 from accord.memory.observations import Observation
-from accord.memory.verdicts import Verdict
-from accord.projections.chat import Chat
+from accord.projections.models.chat import Chat
 from accord.projections.text import normalise
 from accord.projections.text.sentences import sentences
 from accord.projections.text.voice import is_personal, speaker
@@ -21,8 +21,6 @@ VERSION = "1"
 class Pair:
     first: Observation
     second: Observation
-    similarity: float
-    """Under the store's embedding model. Its scale depends on that model, so no verdict rests on it."""
 
 
 class Judge:

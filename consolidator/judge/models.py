@@ -8,14 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from accord.consolidator.judge.nli import NLI_LABELS, NLI_WINDOW
 from accord.projections.models.cache import failing_as, prepared
-from accord.projections.models.network import Floats, Network, product
+from accord.projections.models.network import Floats, OnnxModel, product
 
 WORDS_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 NLI_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
-NLI_LABELS = ("entailment", "neutral", "contradiction")
-NLI_LAYERS = (10, 12)
-NLI_WINDOW = 384
 _REMEDY = "Check ACCORD_CACHE's folder, or delete it to prepare the models again."
 
 
@@ -74,15 +72,15 @@ def _pooling(ids: NDArray[Any], texts: NDArray[Any]) -> Floats:
 
 
 @cache
-def _words() -> Network:
+def _words() -> OnnxModel:
     with failing_as(f"Cannot load the model {WORDS_MODEL!r}", _REMEDY):
-        return Network(prepared(WORDS_MODEL, "words2", _prepare_words))
+        return OnnxModel(prepared(WORDS_MODEL, "words2", _prepare_words))
 
 
 @cache
-def _nli() -> Network:
+def _nli() -> OnnxModel:
     with failing_as(f"Cannot load the model {NLI_MODEL!r}", _REMEDY):
-        return Network(prepared(NLI_MODEL, "nli4", _prepare_nli))
+        return OnnxModel(prepared(NLI_MODEL, "nli4", _prepare_nli))
 
 
 def _prepare_words(source: Path, folder: Path) -> None:

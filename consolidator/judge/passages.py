@@ -8,7 +8,7 @@ from functools import lru_cache
 from accord.consolidator.judge import models
 from accord.consolidator.judge.cascade import Cascade
 from accord.consolidator.judge.spans import marked
-from accord.memory.verdicts import Span, Verdict
+from accord.memory.events import Span, Verdict
 from accord.projections.text import entities, normalise
 from accord.projections.text.english import FUNCTION_WORDS
 from accord.projections.text.sentences import clauses, sentences

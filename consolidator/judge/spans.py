@@ -4,12 +4,13 @@ from dataclasses import replace
 
 from accord.consolidator.judge import models
 from accord.consolidator.judge.contrast import Side, sides
+from accord.consolidator.judge.nli import NLI_LABELS
 from accord.consolidator.judge.notes import read
-from accord.memory.verdicts import Span, Verdict
+from accord.memory.events import Span, Verdict
 from accord.projections.text.english import FUNCTION_WORDS, NEGATIONS
 from accord.projections.text.sentences import clauses
 
-_ENTAILMENT, _CONTRADICTION = (models.NLI_LABELS.index(label) for label in ("entailment", "contradiction"))
+_ENTAILMENT, _CONTRADICTION = (NLI_LABELS.index(label) for label in ("entailment", "contradiction"))
 _RESTATED = 1.0  # The lead of the entailment logit over both others.
 _SUSPICION = 2.0  # A clause with words of its own is likelier to be the contradicted one.
 _SPARE_WORDS = 4

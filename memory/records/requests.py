@@ -1,13 +1,14 @@
-"""What callers may ask of records."""
+"""What callers may ask of records, and the protocol of a backend that answers."""
 
 import hashlib
 import json
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Protocol, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
 
 from accord.memory.inputs import MAX_NAME_LENGTH, Duration, Input, Instant, Name, PastInstant, check_json
-from accord.memory.records.values import Action, Interface, MergeRule, Remedy
+from accord.memory.leases import LeaseBackend
+from accord.memory.records.values import Action, Escalation, Interface, MergeRule, Record, Remedy, Rule
 
 MAX_RECORD_BYTES = 256 * 1024
 MAX_NAMES = 4096
@@ -90,7 +91,7 @@ class History(Input):
     limit: Positive | None = None
 
 
-class Listing(Input):
+class RecordListing(Input):
     prefix: Prefix = ""
     after: Name | None = None
     limit: Positive | None = None
@@ -137,3 +138,28 @@ class Closing(Input):
 
 class Budget(Input):
     replans: Count
+
+
+class RecordBackend(Protocol):
+    @property
+    def leases(self) -> LeaseBackend: ...
+
+    def get(self, asked: Lookup) -> Record: ...
+
+    def history(self, asked: History) -> list[Record]: ...
+
+    def listing(self, asked: RecordListing) -> list[Record]: ...
+
+    def write(self, write: Write) -> Record:
+        """Create, patch, replace or delete. Raises Conflict once it has been logged."""
+
+    def rules(self) -> list[Rule]: ...
+
+    def declare(self, declaration: Declaration) -> None: ...
+
+    def escalate(self, write: Write) -> Escalation:
+        """Leave a patch that was refused for a person to settle."""
+
+    def escalations(self) -> list[Escalation]: ...
+
+    def close(self, closing: Closing) -> Escalation: ...

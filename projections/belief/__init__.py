@@ -1,1 +1,1 @@
-"""What is believed: pure functions of evidence, reliability and time, and the view that feeds them."""
+"""The rules of belief: pure functions of evidence, reliability and time. No SQL, no clock, no index."""

@@ -1,45 +1,40 @@
-"""Memories as they stand at one moment."""
+"""Memories and open disputes as they stand at one moment."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
-from accord.memory.decisions import Status
-from accord.memory.errors import NotFound
+from accord.memory.events import Status
 from accord.memory.ids import memory_id
 from accord.memory.observations import Observation
-from accord.memory.times import now
-from accord.projections.belief.confidence import Odds
-from accord.projections.belief.episode import Episode
-from accord.projections.belief.evidence import Report
-from accord.projections.belief.ledger import Ledger
+from accord.projections.belief.confidence import ConfidenceModel
+from accord.projections.belief.evidence import Assertion
 from accord.projections.belief.memories import Memory, Rival
-from accord.projections.belief.timeline import Timeline
+from accord.projections.belief.state import MemoryState
+from accord.projections.belief.timeline import Timeline, Timelines
 
 UNPLACED = 0
 
 
 class Beliefs:
-    """Reads a ledger as of an instant, by default the present."""
+    """What some evidence comes to at `as_of`, by default `now`. It knows only what has been loaded."""
 
-    def __init__(
-        self, ledger: Ledger, as_of: datetime | None = None, known_at: datetime | None = None
-    ) -> None:
-        self.ledger = ledger
-        self.evidence = ledger.evidence
-        self.odds = Odds(ledger.trust, as_of or known_at or now())
+    def __init__(self, timelines: Timelines, now: datetime, as_of: datetime | None = None) -> None:
+        self.timelines = timelines
+        self.evidence = timelines.evidence
+        self.odds = ConfidenceModel(timelines.trust, as_of or now)
         self._as_of = as_of
         self._past: dict[int, Timeline] = {}
-        self._withdrawn: dict[int, Episode] = {}
+        self._withdrawn: dict[int, MemoryState] = {}
 
-    def episode(self, position: int) -> Episode | None:
+    def state(self, position: int) -> MemoryState | None:
         """The memory that holds an observation, or that held it until it was retracted."""
-        self.ledger.load([position])
         evidence = self.evidence
-        while position in evidence.retracted and (heir := evidence.retracted[position][1]):
-            self.ledger.load([heir])
-            if heir not in evidence.observations:
+        while position in evidence.retracted and (remaining := evidence.retracted[position][1]):
+            if remaining not in evidence.observations:
                 break
-            position = heir
+            position = remaining
         seen = evidence.observations.get(position)
         if seen is None or (self._as_of and seen.observed_at > self._as_of):
             return None
@@ -47,88 +42,81 @@ class Beliefs:
             return self._retracted(position)
         if position not in evidence.statement_of:
             return self.pending([seen])
-        return self._timeline(evidence.statement_of[position]).episode_of[position]
+        return self._timeline(evidence.statement_of[position]).state_of[position]
 
-    def find(self, id: str) -> tuple[Observation, Episode]:
-        """The observation that an id is named after, and the memory that holds it now."""
-        seen = self.ledger.observation(id)
-        if (episode := self.episode(seen.position)) is None:
-            raise NotFound(f"{id} has been forgotten")
-        return seen, episode
-
-    def taken_back(self, episode: Episode) -> list[Observation]:
+    def taken_back(self, state: MemoryState) -> list[Observation]:
         """The observations that were retracted from a memory."""
         known = [own for own in self.evidence.retracted if own in self.evidence.observations]
-        return [self.evidence.observations[own] for own in known if self.episode(own) is episode]
+        return [self.evidence.observations[own] for own in known if self.state(own) is state]
 
-    def pending(self, repeats: Sequence[Observation]) -> Episode:
+    def pending(self, repeats: Sequence[Observation]) -> MemoryState:
         """Observations that the judge has not seen, all in the same words, as one memory."""
-        reports = [Report(seen.observed_at, seen.position, UNPLACED, seen) for seen in repeats]
-        return Timeline(self.evidence, self.odds.trust, reports).episodes[-1]
+        assertions = [Assertion(seen.observed_at, seen.position, UNPLACED, seen) for seen in repeats]
+        return Timeline(self.evidence, self.odds.trust, assertions).states[-1]
 
-    def status(self, episode: Episode) -> Status:
-        if not self.odds.stands(episode):
-            return episode.ending or "expired"
-        if episode.statement == UNPLACED:
+    def status(self, state: MemoryState) -> Status:
+        if not self.odds.stands(state):
+            return state.ending or "expired"
+        if state.statement == UNPLACED:
             return "pending"
-        return "disputed" if self.odds.rivals(episode) else "current"
+        return "disputed" if self.odds.rivals(state) else "current"
 
-    def memory(self, episode: Episode) -> Memory:
-        members = sorted(episode.members, key=lambda seen: seen.position)
+    def memory(self, state: MemoryState) -> Memory:
+        members = sorted(state.members, key=lambda seen: seen.position)
         return Memory(
             id=memory_id(members[0].id),
             text=members[0].text,
-            status=self.status(episode),
-            confidence=self.odds.confidence(episode),
+            status=self.status(state),
+            confidence=self.odds.confidence(state),
             observation_ids=[seen.id for seen in members],
             agents=sorted({seen.agent for seen in members}),
-            rivals=[self.brief(rival) for rival in self.rivals(episode)],
-            valid_from=episode.valid_from,
-            valid_to=self._valid_to(episode),
+            rivals=[self.brief(rival) for rival in self.rivals(state)],
+            valid_from=state.valid_from,
+            valid_to=self._valid_to(state),
             last_seen=max(seen.observed_at for seen in members),
             tags=sorted({tag for seen in members for tag in seen.tags}),
             outdated=[
                 source.text[link.span_start : link.span_end]
-                for link, _ in episode.outdated
+                for link, _ in state.outdated
                 if (source := self.evidence.observations.get(link.observation))
             ],
         )
 
-    def brief(self, episode: Episode) -> Rival:
-        first = founder(episode)
-        return Rival(memory_id(first.id), first.text, self.status(episode), self.odds.confidence(episode))
+    def brief(self, state: MemoryState) -> Rival:
+        first = first_observation(state)
+        return Rival(memory_id(first.id), first.text, self.status(state), self.odds.confidence(state))
 
-    def rivals(self, episode: Episode) -> list[Episode]:
+    def rivals(self, state: MemoryState) -> list[MemoryState]:
         """Those in dispute with it, the likeliest first, then its neighbours in time."""
-        later = [*filter(None, [episode.successor]), *(new for _, new in episode.outdated)]
-        return list(dict.fromkeys([*self.ranked(self.odds.rivals(episode)), *later, *episode.replaced[::-1]]))
+        later = [*filter(None, [state.successor]), *(new for _, new in state.outdated)]
+        return list(dict.fromkeys([*self.ranked(self.odds.rivals(state)), *later, *state.replaced[::-1]]))
 
-    def ranked(self, episodes: Collection[Episode]) -> list[Episode]:
+    def ranked(self, states: Collection[MemoryState]) -> list[MemoryState]:
         """The likeliest first. A tie goes to the newer."""
 
-        def merit(episode: Episode) -> tuple[float, datetime, int]:
-            newest = max((seen.observed_at, seen.position) for seen in episode.word)
-            return round(self.odds.confidence(episode), 12), *newest
+        def merit(state: MemoryState) -> tuple[float, datetime, int]:
+            newest = max((seen.observed_at, seen.position) for seen in state.word)
+            return round(self.odds.confidence(state), 12), *newest
 
-        return sorted(episodes, key=merit, reverse=True) if len(episodes) > 1 else list(episodes)
+        return sorted(states, key=merit, reverse=True) if len(states) > 1 else list(states)
 
     def _timeline(self, statement: int) -> Timeline:
-        whole = self.ledger.timeline(statement)
-        if self._as_of is None or whole.reports[-1].at <= self._as_of:
+        whole = self.timelines.of(statement)
+        if self._as_of is None or whole.assertions[-1].at <= self._as_of:
             return whole
-        question = self.evidence.question_of[statement]
-        if question not in self._past:
-            reports = [report for report in whole.reports if report.at <= self._as_of]
-            self._past[question] = Timeline(self.evidence, whole.trust, reports)
-        return self._past[question]
+        group = self.evidence.group_of[statement]
+        if group not in self._past:
+            assertions = [assertion for assertion in whole.assertions if assertion.at <= self._as_of]
+            self._past[group] = Timeline(self.evidence, whole.trust, assertions)
+        return self._past[group]
 
-    def _valid_to(self, episode: Episode) -> datetime | None:
-        if self._as_of and episode.statement != UNPLACED:
+    def _valid_to(self, state: MemoryState) -> datetime | None:
+        if self._as_of and state.statement != UNPLACED:
             # Asked about the past, the answer still says when it came to an end.
-            episode = self.ledger.timeline(episode.statement).episode_of[episode.members[0].position]
-        return episode.valid_to or episode.expires_at
+            state = self.timelines.of(state.statement).state_of[state.members[0].position]
+        return state.valid_to or state.expires_at
 
-    def _retracted(self, position: int) -> Episode:
+    def _retracted(self, position: int) -> MemoryState:
         """The observations that were taken back together."""
         evidence = self.evidence
         retraction = evidence.retracted[position]
@@ -137,10 +125,40 @@ class Beliefs:
             together = [own for own in peers if evidence.retracted.get(own) == retraction]
             members = list(filter(None, map(evidence.observations.get, together)))
             start = min(seen.observed_at for seen in members)
-            self._withdrawn[retraction[0]] = Episode(UNPLACED, start, start, "retracted", members)
+            self._withdrawn[retraction[0]] = MemoryState(UNPLACED, start, start, "retracted", members)
         return self._withdrawn[retraction[0]]
 
 
-def founder(episode: Episode) -> Observation:
+def first_observation(state: MemoryState) -> Observation:
     """The observation that gives a memory its id and its text."""
-    return min(episode.members, key=lambda seen: seen.position)
+    return min(state.members, key=lambda seen: seen.position)
+
+
+@dataclass(frozen=True)
+class Dispute:
+    id: str
+    """Of the memory that leads."""
+    memories: list[Memory]
+    """The likeliest first."""
+    margin: float
+    """By how much the first leads the second in confidence."""
+    kind: Literal["dispute"] = "dispute"
+
+
+def open_disputes(questions: Iterable[tuple[Beliefs, Timeline]]) -> list[Dispute]:
+    """The closest first."""
+    found = []
+    for beliefs, timeline in questions:
+        for sides in _sides(beliefs, timeline):
+            memories = [beliefs.memory(side) for side in beliefs.ranked(sides)]
+            found.append(Dispute(memories[0].id, memories, memories[0].confidence - memories[1].confidence))
+    return sorted(found, key=lambda dispute: dispute.margin)
+
+
+def _sides(beliefs: Beliefs, timeline: Timeline) -> Iterator[list[MemoryState]]:
+    """Each leading memory with its rivals, so that resolving for it settles the whole entry."""
+    listed: set[MemoryState] = set()
+    for state in beliefs.ranked(timeline.standing.values()):
+        if state not in listed and (rivals := beliefs.odds.rivals(state)):
+            listed.update(rivals)
+            yield [state, *rivals]

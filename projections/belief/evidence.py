@@ -1,17 +1,41 @@
 """Observations and the decisions about them, held in memory."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import permutations
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from accord.memory.events import Comparison
 from accord.memory.observations import Observation
-from accord.projections.belief.view import Link
 from accord.projections.text import claim_key
 
 
-class Report(NamedTuple):
+class Link(NamedTuple):
+    """A verdict as one of its two observations sees it."""
+
+    observation: int
+    other: int
+    relation: Literal["conflict", "unrelated", "shorter", "fuller"]
+    sure: bool
+    span_start: int | None = None
+    span_end: int | None = None
+
+
+def links_of(comparisons: Iterable[Comparison]) -> Iterator[Link]:
+    for comparison in comparisons:
+        verdict = comparison.verdict
+        for side, own, other, span in (
+            ("first", comparison.first, comparison.second, verdict.first_span),
+            ("second", comparison.second, comparison.first, verdict.second_span),
+        ):
+            if verdict.relation == "detail":
+                yield Link(own, other, "fuller" if verdict.fuller == side else "shorter", verdict.sure)
+            elif verdict.relation != "same":
+                yield Link(own, other, verdict.relation, verdict.sure, *span or ())
+
+
+class Assertion(NamedTuple):
     """An observation's word for a statement. Reports sort by time, then by position."""
 
     at: datetime
@@ -33,7 +57,7 @@ class Evidence:
         self.observations: dict[int, Observation] = {}
         self.statement_of: dict[int, int] = {}
         self.members: dict[int, list[int]] = defaultdict(list)
-        self.question_of: dict[int, int] = {}
+        self.group_of: dict[int, int] = {}
         """By statement. A question is the statements that conflicts connect, named by one of them."""
         self.statements: dict[int, list[int]] = defaultdict(list)
         self.links: dict[int, dict[int, Link]] = defaultdict(dict)
@@ -49,8 +73,8 @@ class Evidence:
         self._topics: dict[str, int] = {}
 
     def place(self, position: int, statement: int) -> None:
-        if statement not in self.question_of:
-            self.question_of[statement] = statement
+        if statement not in self.group_of:
+            self.group_of[statement] = statement
             self.statements[statement].append(statement)
         if position in self.statement_of:
             return
@@ -75,7 +99,7 @@ class Evidence:
             if link.relation == "conflict":
                 self._join(own, other)
 
-    def face(self, statement: int) -> Observation | None:
+    def representative(self, statement: int) -> Observation | None:
         """The observation that newcomers are compared with, so that merges cannot chain."""
         candidates = (self.observations.get(position) for position in (statement, *self.members[statement]))
         return next(filter(None, candidates), None)
@@ -98,17 +122,17 @@ class Evidence:
     def counts(self, position: int) -> bool:
         return position in self.observations and position not in self.retracted
 
-    def reports(self, question: int) -> Iterator[Report]:
-        for statement in self.statements[question]:
+    def assertions(self, group: int) -> Iterator[Assertion]:
+        for statement in self.statements[group]:
             fuller = {self.statement_of.get(position) for position in self.fuller[statement]} - {statement}
             for source in (statement, *filter(None, fuller)):
                 for position in filter(self.counts, self.members[source]):
                     seen = self.observations[position]
-                    yield Report(seen.observed_at, position, statement, seen, backs=source != statement)
+                    yield Assertion(seen.observed_at, position, statement, seen, backs=source != statement)
 
-    def bridge(self, question: int) -> None:
+    def bridge(self, group: int) -> None:
         """Values that were only compared through a withdrawn one still conflict with each other."""
-        for statement in self.statements[question]:
+        for statement in self.statements[group]:
             if all(map(self.counts, self.members[statement])):
                 continue
             outright = [other for other in self.links[statement] if self._outright(statement, other)]
@@ -120,9 +144,9 @@ class Evidence:
         return all(link and link.sure and link.span_start is None for link in sides)
 
     def _join(self, statement: int, other: int) -> None:
-        questions = {self.question_of[statement], self.question_of[other]}
-        if len(questions) > 1:
-            small, large = sorted(questions, key=lambda question: len(self.statements[question]))
+        groups = {self.group_of[statement], self.group_of[other]}
+        if len(groups) > 1:
+            small, large = sorted(groups, key=lambda group: len(self.statements[group]))
             for moved in self.statements.pop(small):
-                self.question_of[moved] = large
+                self.group_of[moved] = large
                 self.statements[large].append(moved)

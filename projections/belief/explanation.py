@@ -1,16 +1,15 @@
 """Why a memory is believed: who said it, who decided what, and what came before and after."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from accord.memory.decisions import Consolidated, Regrouped, Resolved, Retracted
-from accord.memory.events import Event
+from accord.memory.events import Consolidated, Event, Regrouped, Resolved, Retracted
 from accord.memory.observations import Observation
 from accord.projections.belief.beliefs import UNPLACED, Beliefs
-from accord.projections.belief.episode import Episode
 from accord.projections.belief.memories import Memory
+from accord.projections.belief.state import MemoryState
 
 NEIGHBOURS_SHOWN = 10
 
@@ -50,81 +49,80 @@ class Explanation:
     """The nearest memories on the same question, this one included, oldest first."""
 
 
-def explain(beliefs: Beliefs, episode: Episode) -> Explanation:
-    sources = list(_sources(beliefs, episode))
-    own = {source.observation.position for source in sources if source.role != "says more"}
-    # A resolution is on record against the losers.
-    losers = {seen.position for old in episode.replaced for seen in old.members}
-    events = beliefs.ledger.decisions_about(own | losers)
-    decisions = [decision for event in events for decision in _decisions(beliefs, event, own)]
-    return Explanation(beliefs.memory(episode), sources, decisions, _timeline(beliefs, episode))
+def concerned(beliefs: Beliefs, state: MemoryState) -> set[int]:
+    """The observations whose decisions explain a memory. A resolution is on record against its losers."""
+    losers = (seen for old in state.replaced for seen in old.members)
+    return {seen.position for seen in (*state.members, *beliefs.taken_back(state), *losers)}
 
 
-def _sources(beliefs: Beliefs, episode: Episode) -> Iterator[Source]:
-    evidence, added = beliefs.evidence, beliefs.odds.contributions(episode)
-    members = {seen.position for seen in episode.members}
-    voices = {voice.latest.position for voice in episode.voices.values()}
-    taken_back = {seen.position for seen in beliefs.taken_back(episode)}
-    for position in sorted(members | voices | taken_back):
+def explain(
+    beliefs: Beliefs, state: MemoryState, events: Iterable[Event], ids: Mapping[int, str]
+) -> Explanation:
+    """`events` are the decisions about `concerned`, and `ids` those of the observations that they name."""
+    sources = list(_sources(beliefs, state))
+    members = {source.observation.position for source in sources if source.role != "says more"}
+    decisions = [
+        Decision(
+            position=event.position,
+            at=event.recorded_at,
+            agent=event.agent,
+            action=action,
+            observation_ids=[ids[position] for position in positions if position in ids],
+            **verdict,
+        )
+        for event in events
+        for action, positions, verdict in actions_in(event)
+        if members.intersection(positions)
+    ]
+    return Explanation(beliefs.memory(state), sources, decisions, _timeline(beliefs, state))
+
+
+def _sources(beliefs: Beliefs, state: MemoryState) -> Iterator[Source]:
+    evidence, added = beliefs.evidence, beliefs.odds.contributions(state)
+    members = {seen.position for seen in state.members}
+    supports = {support.latest.position for support in state.supports.values()}
+    taken_back = {seen.position for seen in beliefs.taken_back(state)}
+    for position in sorted(members | supports | taken_back):
         seen = evidence.observations[position]
         role: Role
         if position in taken_back:
             role = "retracted"
-        elif position in voices:
+        elif position in supports:
             role = "counts" if position in members else "says more"
         elif seen.derived_from:
             role = "derived"
         else:
-            role = "said again" if seen.agent in episode.voices else "moved on"
-        share = added.get(seen.agent, 0.0) if position in voices else 0.0
+            role = "said again" if seen.agent in state.supports else "moved on"
+        share = added.get(seen.agent, 0.0) if position in supports else 0.0
         yield Source(seen, role, beliefs.odds.trust.reliability(seen.agent), share)
 
 
-def _decisions(beliefs: Beliefs, event: Event, own: set[int]) -> Iterator[Decision]:
-    def about(action: str, positions: list[int], **verdict: Any) -> Iterator[Decision]:
-        if own.intersection(positions):
-            beliefs.ledger.load(positions)
-            ids = [seen.id for seen in filter(None, map(beliefs.evidence.observations.get, positions))]
-            envelope = Decision(
-                position=event.position,
-                at=event.recorded_at,
-                agent=event.agent,
-                action=action,
-                observation_ids=ids,
-            )
-            yield replace(envelope, **verdict)
-
+def actions_in(event: Event) -> Iterator[tuple[str, list[int], dict[str, Any]]]:
+    """Each thing that an event decided, the observations that it is about, and the judge's verdict."""
     match event.type:
         case Consolidated.type:
             placed = Consolidated.of(event)
             if placed.statement == placed.observation:
-                yield from about("new", [placed.observation], judge=placed.judge)
-            for comparison in placed.comparisons:
-                verdict = comparison.verdict
-                yield from about(
-                    verdict.relation,
-                    [comparison.second, comparison.first],
-                    stage=verdict.stage,
-                    probability=verdict.probability,
-                    sure=verdict.sure,
-                    judge=placed.judge,
-                )
+                yield "new", [placed.observation], {"judge": placed.judge}
+            for made in placed.comparisons:
+                verdict = {name: getattr(made.verdict, name) for name in ("stage", "probability", "sure")}
+                yield made.verdict.relation, [made.second, made.first], verdict | {"judge": placed.judge}
         case Retracted.type:
-            yield from about("retract", Retracted.of(event).observations)
+            yield "retract", Retracted.of(event).observations, {}
         case Resolved.type:
             resolved = Resolved.of(event)
-            yield from about("resolve", [resolved.winner, *resolved.losers])
+            yield "resolve", [resolved.winner, *resolved.losers], {}
         case Regrouped.type:
             regrouped = Regrouped.of(event)
-            yield from about(regrouped.action, [member for group in regrouped.groups for member in group])
+            yield regrouped.action, [member for group in regrouped.groups for member in group], {}
 
 
-def _timeline(beliefs: Beliefs, episode: Episode) -> list[Memory]:
-    if episode.statement == UNPLACED:
-        return [beliefs.memory(episode)]
-    episodes = beliefs.ledger.timeline(episode.statement).episodes
-    index = episodes.index(episode)
+def _timeline(beliefs: Beliefs, state: MemoryState) -> list[Memory]:
+    if state.statement == UNPLACED:
+        return [beliefs.memory(state)]
+    states = beliefs.timelines.of(state.statement).states
+    index = states.index(state)
     return [
         beliefs.memory(near)
-        for near in episodes[max(0, index - NEIGHBOURS_SHOWN) : index + NEIGHBOURS_SHOWN + 1]
+        for near in states[max(0, index - NEIGHBOURS_SHOWN) : index + NEIGHBOURS_SHOWN + 1]
     ]

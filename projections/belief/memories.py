@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from accord.memory.decisions import Status
+from accord.memory.events import Status
 
 RECALLED: frozenset[Status] = frozenset({"pending", "current", "disputed"})
 

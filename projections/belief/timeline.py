@@ -6,77 +6,77 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
+from accord.memory.events import Comparison
 from accord.memory.observations import Observation
-from accord.projections.belief.episode import Episode, Voice
-from accord.projections.belief.evidence import Evidence, Report
+from accord.projections.belief.evidence import Assertion, Evidence, Link, links_of
+from accord.projections.belief.state import MemoryState, Support
 from accord.projections.belief.trust import POOR, Trust
-from accord.projections.belief.view import Link
 
 
 class Timeline:
     """Folds reports in the order they were observed, so the order in which they arrived cannot matter."""
 
-    def __init__(self, evidence: Evidence, trust: Trust, reports: Iterable[Report]) -> None:
+    def __init__(self, evidence: Evidence, trust: Trust, assertions: Iterable[Assertion]) -> None:
         self.trust = trust
-        self.reports: list[Report] = []
-        self.episodes: list[Episode] = []
-        self.episode_of: dict[int, Episode] = {}
-        self.standing: dict[int, Episode] = {}
-        self.contests: list[tuple[Episode, Episode]] = []
+        self.assertions: list[Assertion] = []
+        self.states: list[MemoryState] = []
+        self.state_of: dict[int, MemoryState] = {}
+        self.standing: dict[int, MemoryState] = {}
+        self.contests: list[tuple[MemoryState, MemoryState]] = []
         """The pairs that were ever in a sure dispute."""
-        self.rulings: list[tuple[Episode, Episode]] = []
+        self.rulings: list[tuple[MemoryState, MemoryState]] = []
         """Winners and losers of the disputes that someone resolved."""
         self._evidence = evidence
-        self._latest: dict[int, Episode] = {}
+        self._latest: dict[int, MemoryState] = {}
         self._backing: dict[int, list[Observation]] = defaultdict(list)
-        self._passing: set[Episode] = set()
-        for report in sorted(reports, key=lambda report: report[:3]):
-            self.add(report)
+        self._passing: set[MemoryState] = set()
+        for assertion in sorted(assertions, key=lambda assertion: assertion[:3]):
+            self.add(assertion)
 
-    def add(self, report: Report) -> None:
+    def add(self, assertion: Assertion) -> None:
         """Take a report that is later than all before it."""
-        self.reports.append(report)
-        self._expire(report.at)
-        seen = report.observation
-        if report.backs:
-            self._back(report)
-        elif seen.derived_from and report.statement in self._latest:
+        self.assertions.append(assertion)
+        self._expire(assertion.at)
+        seen = assertion.observation
+        if assertion.backs:
+            self._back(assertion)
+        elif seen.derived_from and assertion.statement in self._latest:
             # What an agent only repeats cannot bring a value back, or keep it alive.
-            self._admit(self._latest[report.statement], seen)
-        elif not self._dismiss(report):
-            self._assert(report)
+            self._admit(self._latest[assertion.statement], seen)
+        elif not self._dismiss(assertion):
+            self._assert(assertion)
 
     def neighbours(self, at: datetime, position: int, limit: int) -> list[int]:
         """The statements that a report at this point would meet: those standing then, and the next few."""
-        index = bisect(self.reports, (at, position), key=lambda report: report[:2])
-        if index == len(self.reports):
+        index = bisect(self.assertions, (at, position), key=lambda assertion: assertion[:2])
+        if index == len(self.assertions):
             return list(self.standing)[-limit:]
-        held = [e.statement for e in self.episodes if e.valid_from <= at and (e.valid_to or at) >= at]
-        coming = dict.fromkeys(report.statement for report in self.reports[index:])
+        held = [e.statement for e in self.states if e.valid_from <= at and (e.valid_to or at) >= at]
+        coming = dict.fromkeys(assertion.statement for assertion in self.assertions[index:])
         return list(dict.fromkeys([*held[-limit:], *list(coming)[: limit // 2]]))
 
-    def owns(self, episode: Episode, voice: Voice) -> bool:
+    def owns(self, state: MemoryState, support: Support) -> bool:
         """Whether the voice is one of the memory's own, and not lent by a fuller note."""
-        return self.episode_of.get(voice.latest.position) is episode
+        return self.state_of.get(support.latest.position) is state
 
-    def _assert(self, report: Report) -> None:
-        seen = report.observation
-        episode = self.standing.get(report.statement) or self._open(report)
-        self._admit(episode, seen)
-        if episode.outdated and not seen.derived_from:
-            self._revive(episode)
-        voice = episode.voices.get(seen.agent)
-        said_at = voice.latest.observed_at if voice and self.owns(episode, voice) else None
+    def _assert(self, assertion: Assertion) -> None:
+        seen = assertion.observation
+        state = self.standing.get(assertion.statement) or self._open(assertion)
+        self._admit(state, seen)
+        if state.outdated and not seen.derived_from:
+            self._revive(state)
+        support = state.supports.get(seen.agent)
+        said_at = support.latest.observed_at if support and self.owns(state, support) else None
         if not seen.derived_from:
-            self._support(episode, seen)
+            self._support(state, seen)
         for rival in list(self.standing.values()):
             # Saying it again wins no dispute. It does answer news that came since.
             if said_at and rival.valid_from - said_at <= self.trust.window:
                 continue
-            if link := self._evidence.conflict(rival.statement, episode.statement):
-                self._meet(rival, episode, link, seen)
+            if link := self._evidence.conflict(rival.statement, state.statement):
+                self._meet(rival, state, link, seen)
 
-    def _meet(self, old: Episode, new: Episode, link: Link, seen: Observation) -> None:
+    def _meet(self, old: MemoryState, new: MemoryState, link: Link, seen: Observation) -> None:
         if any(_overlap(link, known) for known, _ in old.outdated):
             return
         firm = link.sure and not seen.derived_from
@@ -87,15 +87,15 @@ class Timeline:
             return
         outright = firm and link.span_start is None
         if outright:
-            old.voices.pop(seen.agent, None)
+            old.supports.pop(seen.agent, None)
         if new not in old.disputes:
             old.disputes.append(new)
             new.disputes.append(old)
             self.contests += [(old, new)] * outright
 
-    def _yields(self, old: Episode, new: Episode, seen: Observation) -> bool:
+    def _yields(self, old: MemoryState, new: MemoryState, seen: Observation) -> bool:
         """Whether a report that surely contradicts `old` ends it, or only disputes it."""
-        if old.voices.keys() == {seen.agent} or not old.voices:
+        if old.supports.keys() == {seen.agent} or not old.supports:
             return True
         closes = old.last_seen + self.trust.window
         guesses = seen.confidence is not None and seen.confidence < POOR
@@ -106,9 +106,9 @@ class Timeline:
             return False
         if len(old.sources) == 1 or self.trust.earned(seen):
             return True
-        return sum(v.since > closes and self.trust.credible(v.latest) for v in new.voices.values()) > 1
+        return sum(v.since > closes and self.trust.credible(v.latest) for v in new.supports.values()) > 1
 
-    def _winner_over(self, seen: Observation) -> Episode | None:
+    def _winner_over(self, seen: Observation) -> MemoryState | None:
         """The standing memory that someone chose over this observation."""
         ruling = self._evidence.overruled.get(seen.position)
         if ruling is None:
@@ -121,64 +121,64 @@ class Timeline:
         winner = statement_of.get(ruling[1], statement_of[seen.position])
         return None if winner == statement_of[seen.position] else self.standing.get(winner)
 
-    def _dismiss(self, report: Report) -> bool:
+    def _dismiss(self, assertion: Assertion) -> bool:
         """An overruled report never held, and so replaces nothing."""
-        winner = self._winner_over(report.observation)
-        link = self._evidence.conflict(report.statement, winner.statement) if winner else None
+        winner = self._winner_over(assertion.observation)
+        link = self._evidence.conflict(assertion.statement, winner.statement) if winner else None
         if winner is None or link is None:
             return False
-        episode = self._latest.get(report.statement)
-        if episode is None or (episode.ending and episode.successor is not winner):
-            episode = self._open(report)
-            self._support(episode, report.observation)
-            self.rulings.append((winner, episode))
-            self._replace(episode, winner, link, report.at)
-        self._admit(episode, report.observation)
+        state = self._latest.get(assertion.statement)
+        if state is None or (state.ending and state.successor is not winner):
+            state = self._open(assertion)
+            self._support(state, assertion.observation)
+            self.rulings.append((winner, state))
+            self._replace(state, winner, link, assertion.at)
+        self._admit(state, assertion.observation)
         return True
 
-    def _open(self, report: Report) -> Episode:
-        episode = Episode(report.statement, report.at)
-        for seen in self._backing.pop(report.statement, ()):
+    def _open(self, assertion: Assertion) -> MemoryState:
+        state = MemoryState(assertion.statement, assertion.at)
+        for seen in self._backing.pop(assertion.statement, ()):
             if not any(
                 rival.last_seen > seen.observed_at
-                and self._evidence.conflict(rival.statement, episode.statement)
+                and self._evidence.conflict(rival.statement, state.statement)
                 for rival in self.standing.values()
             ):
-                self._support(episode, seen)
-        self.episodes.append(episode)
-        self.standing[report.statement] = self._latest[report.statement] = episode
-        return episode
+                self._support(state, seen)
+        self.states.append(state)
+        self.standing[assertion.statement] = self._latest[assertion.statement] = state
+        return state
 
-    def _admit(self, episode: Episode, seen: Observation) -> None:
-        episode.members.append(seen)
-        self.episode_of[seen.position] = episode
+    def _admit(self, state: MemoryState, seen: Observation) -> None:
+        state.members.append(seen)
+        self.state_of[seen.position] = state
         if seen.expires_at:
-            self._passing.add(episode)
+            self._passing.add(state)
 
-    def _support(self, episode: Episode, seen: Observation) -> None:
-        voice = episode.voices.get(seen.agent)
-        episode.voices[seen.agent] = Voice(voice.since if voice else seen.observed_at, seen)
-        episode.sources.add(seen.agent)
+    def _support(self, state: MemoryState, seen: Observation) -> None:
+        support = state.supports.get(seen.agent)
+        state.supports[seen.agent] = Support(support.since if support else seen.observed_at, seen)
+        state.sources.add(seen.agent)
 
-    def _back(self, report: Report) -> None:
-        seen = report.observation
+    def _back(self, assertion: Assertion) -> None:
+        seen = assertion.observation
         if seen.derived_from or seen.position in self._evidence.overruled or seen.expires_at:
             return
-        if episode := self.standing.get(report.statement):
-            if not episode.outdated:
-                self._support(episode, seen)
+        if state := self.standing.get(assertion.statement):
+            if not state.outdated:
+                self._support(state, seen)
         else:
-            self._backing[report.statement].append(seen)
+            self._backing[assertion.statement].append(seen)
 
-    def _revive(self, episode: Episode) -> None:
+    def _revive(self, state: MemoryState) -> None:
         """A note with an outdated part was made again, so the old value is back and needs new support."""
-        for _, replacement in episode.outdated:
-            replacement.replaced = [old for old in replacement.replaced if old is not episode]
-        episode.outdated.clear()
-        episode.voices.clear()
-        episode.sources.clear()
+        for _, replacement in state.outdated:
+            replacement.replaced = [old for old in replacement.replaced if old is not state]
+        state.outdated.clear()
+        state.supports.clear()
+        state.sources.clear()
 
-    def _replace(self, old: Episode, new: Episode, link: Link, at: datetime) -> None:
+    def _replace(self, old: MemoryState, new: MemoryState, link: Link, at: datetime) -> None:
         if old not in new.replaced:
             new.replaced.append(old)
         if link.span_start is not None:
@@ -186,28 +186,68 @@ class Timeline:
             old.outdated.append((link, new))
             return
         # A change dates from its first report, even if it took a second agent to establish it.
-        last_seen = max((voice.latest.observed_at for voice in old.voices.values()), default=at)
-        reported = [voice.since for voice in new.voices.values() if voice.since >= last_seen]
+        last_seen = max((support.latest.observed_at for support in old.supports.values()), default=at)
+        reported = [support.since for support in new.supports.values() if support.since >= last_seen]
         self._end(old, "superseded", min([at, *reported]))
         old.successor = new
 
     def _expire(self, now: datetime) -> None:
-        self._passing = {episode for episode in self._passing if not episode.ending}
-        for episode in self._passing:
-            if (end := episode.expires_at) and end <= now:
-                self._end(episode, "expired", end)
+        self._passing = {state for state in self._passing if not state.ending}
+        for state in self._passing:
+            if (end := state.expires_at) and end <= now:
+                self._end(state, "expired", end)
 
-    def _end(self, episode: Episode, ending: Literal["superseded", "expired"], at: datetime) -> None:
-        episode.ending, episode.valid_to = ending, at
-        del self.standing[episode.statement]
-        for rival in list(episode.disputes):
-            _part(episode, rival)
+    def _end(self, state: MemoryState, ending: Literal["superseded", "expired"], at: datetime) -> None:
+        state.ending, state.valid_to = ending, at
+        del self.standing[state.statement]
+        for rival in list(state.disputes):
+            _part(state, rival)
 
 
-def _part(episode: Episode, rival: Episode) -> None:
-    if rival in episode.disputes:
-        episode.disputes.remove(rival)
-        rival.disputes.remove(episode)
+class Timelines:
+    """The timeline of each conflict group in some evidence, folded when first asked for."""
+
+    def __init__(self, evidence: Evidence, trust: Trust) -> None:
+        self.evidence = evidence
+        self.trust = trust
+        self._by_group: dict[int, Timeline] = {}
+
+    def of(self, statement: int) -> Timeline:
+        group = self.evidence.group_of[statement]
+        if group not in self._by_group:
+            self.evidence.bridge(group)
+            self._by_group[group] = Timeline(self.evidence, self.trust, self.evidence.assertions(group))
+        return self._by_group[group]
+
+    def place(self, position: int, statement: int, comparisons: Iterable[Comparison]) -> None:
+        """Add a decision to the evidence. An observation later than all the others costs one step."""
+        evidence = self.evidence
+        seen = evidence.observations[position]
+        is_new = statement not in evidence.group_of
+        made = list(links_of(comparisons))
+        rivals = {evidence.statement_of.get(link.other) for link in made if link.relation == "conflict"}
+        groups = {evidence.group_of.get(each) for each in (statement, *filter(None, rivals))}
+        timelines = [self._by_group.pop(group, None) for group in filter(None, groups)]
+        only_adds = position not in evidence.statement_of and (is_new or not rivals)
+        evidence.place(position, statement)
+        for link in made:
+            evidence.link(link)
+        # A fuller observation lends support to others, whose timelines change with it.
+        for shorter in filter(None, map(evidence.statement_of.get, evidence.shorter[statement])):
+            self._by_group.pop(evidence.group_of[shorter], None)
+
+        assertion = Assertion(seen.observed_at, position, statement, seen)
+        plain = evidence.counts(position) and not (evidence.fuller[statement] or evidence.shorter[statement])
+        kept = timelines[0] if len(timelines) == 1 and only_adds and plain else None
+        if kept and kept.assertions and assertion[:2] > kept.assertions[-1][:2]:
+            kept.add(assertion)
+            self._by_group[evidence.group_of[statement]] = kept
+
+
+def _part(state: MemoryState, rival: MemoryState) -> None:
+    if rival in state.disputes:
+        state.disputes.remove(rival)
+        rival.disputes.remove(state)
 
 
 def _overlap(link: Link, known: Link) -> bool:

@@ -5,12 +5,13 @@ as any one other. Accu multiplies those odds, which makes any crowd certain, tho
 mistakes. Here the strengths of reports add up, and odds grow only as a power of the sum.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import TYPE_CHECKING, TypeVar
 
+from accord.memory.events import Rated
 from accord.memory.observations import Observation
-from accord.memory.ratings import Rated
 
 if TYPE_CHECKING:
     import numpy as np
@@ -61,3 +62,31 @@ class Trust:
 
     def earned(self, seen: Observation) -> bool:
         return self.chance(seen) >= EARNED
+
+
+@dataclass(frozen=True)
+class Agent:
+    name: str
+    reliability: float
+    """The chance that a report by this agent is right."""
+    pinned: bool
+    """An operator has set the reliability."""
+    observations: int
+    checked: int
+    """How many of its reports could be held against another's, or were ruled on, at the last fit."""
+    right: float
+    """How many of those are expected to be right."""
+
+
+def rank_agents(trust: Trust, counts: Mapping[str, int]) -> list[Agent]:
+    """Each agent's record, the most reliable first. `counts` has its number of observations."""
+    found = []
+    for name in counts.keys() | trust.rated.pinned.keys():
+        rating = trust.rated.learned.get(name)
+        checked, right = (rating.checked, rating.right) if rating else (0, 0.0)
+        found.append(
+            Agent(
+                name, trust.reliability(name), name in trust.rated.pinned, counts.get(name, 0), checked, right
+            )
+        )
+    return sorted(found, key=lambda agent: (-agent.reliability, agent.name))

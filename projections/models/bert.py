@@ -13,7 +13,7 @@ from accord.projections.models.network import GRAPH
 
 
 def write_bert(model: Any, tokenizer: Any, folder: Path, *, pooled: bool) -> None:
-    """Write what `Network` runs: from texts to a vector for each token or, if `pooled`, to their mean."""
+    """Write what `OnnxModel` runs: from texts to a vector for each token or, if `pooled`, to their mean."""
     graph, table = Graph(_peaks(model, tokenizer)), model.embeddings
     ids, mask = (graph.input(name, np.int64, "texts", "tokens") for name in ("input_ids", "attention_mask"))
     places = table.position_embeddings.weight + table.token_type_embeddings.weight[0]

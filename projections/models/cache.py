@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import os
 import re
 import tempfile
 import warnings
@@ -10,16 +9,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from accord.memory.errors import AccordError, ModelError, describe
 from accord.memory.forks import gate
 from accord.memory.progress import announce
 from accord.projections.models.hub import model_folder
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("ACCORD_CACHE") or user_cache_path("accord")).expanduser()
+from accord.settings import Settings
 
 
 def prepared(name: str, recipe: str, build: Callable[[Path, Path], None]) -> Path:
@@ -28,7 +22,7 @@ def prepared(name: str, recipe: str, build: Callable[[Path, Path], None]) -> Pat
     `recipe` names what `build` makes: change it whenever the files would differ.
     """
     label = re.sub(r"[^\w.-]+", "-", name)[-60:].strip("-.")
-    target = cache_folder() / "models" / f"{label}-{recipe}-{_fingerprint(name)}"
+    target = Settings().cache / "models" / f"{label}-{recipe}-{_fingerprint(name)}"
     if not target.is_dir():
         with failing_as(f"Cannot prepare the model {name!r}", "Check the model, and ACCORD_CACHE's folder."):
             _build_once(name, target, build)

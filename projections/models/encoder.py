@@ -1,10 +1,10 @@
 """Text to vectors."""
 
 import json
-import os
 import shutil
 import threading
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -16,10 +16,10 @@ from accord.memory.errors import ModelError
 from accord.memory.forks import cached_property
 from accord.projections.models.cache import failing_as, prepared, quietly
 from accord.projections.models.hub import model_folder
-from accord.projections.models.network import GRAPH, Floats, Network, load_tokenizer, unit
+from accord.projections.models.network import GRAPH, Floats, OnnxModel, load_tokenizer, unit
 
 if TYPE_CHECKING:
-    from accord.projections.models.original import Original
+    from accord.projections.models.torch_encoder import TorchEncoder
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _REMEDY = "Check ACCORD_EMBEDDING_MODEL, or delete the model's folder in Accord's cache."
@@ -43,14 +43,30 @@ class Encoder(Protocol):
         """One vector, as long as the share of the text that the model can read: usually 1."""
 
 
-def configured_model() -> str | None:
-    return os.environ.get("ACCORD_EMBEDDING_MODEL") or None
-
-
-def load_encoder(name: str | None = None) -> Encoder:
+def load_encoder(name: str = DEFAULT_MODEL) -> Encoder:
     """The process's encoder for a sentence-transformers model. Nothing is loaded until it encodes."""
-    name = name or configured_model() or DEFAULT_MODEL
     return _encoders.setdefault(name, SentenceEncoder(name))
+
+
+@dataclass(frozen=True)
+class Encoders:
+    """Where a store's encoders come from: the one given to `connect`, or else models by name."""
+
+    given: Encoder | None
+    configured: str | None
+
+    def load(self, name: str | None = None) -> Encoder:
+        if self.given and name in (None, self.given.name):
+            return self.given
+        return load_encoder(name or self.configured or DEFAULT_MODEL)
+
+    @property
+    def chosen(self) -> str | None:
+        """If the user chose a model: which, and what to do when the namespace has another."""
+        if self.given:
+            return f"the encoder given is {self.given.name}; call reembed() to change over, or leave it out"
+        remedy = "run `accord reembed` to change over, or unset the variable"
+        return self.configured and f"ACCORD_EMBEDDING_MODEL is {self.configured}; {remedy}"
 
 
 class SentenceEncoder:
@@ -95,7 +111,7 @@ class _Model:
         self._name = name
         folder = prepared(name, "encoder5", partial(_prepare, rounded=name == DEFAULT_MODEL))
         settings = json.loads((folder / "encoder.json").read_text())
-        self._network = Network(folder) if (folder / GRAPH).exists() else None
+        self._network = OnnxModel(folder) if (folder / GRAPH).exists() else None
         self._tokenizer = self._network.tokenizer if self._network else load_tokenizer(folder)[0]
         self.unrelated: float = settings["unrelated"]
         self._prompts: dict[str, str] = settings["prompts"]
@@ -124,7 +140,7 @@ class _Model:
         if self._network and not (len(texts) >= _WORTH_A_GPU and self._has_gpu):
             return self._network.run([self._prompts[role] + text for text in texts])[0]
         with self._torch_lock:  # A transformers tokenizer changes its own state as it runs.
-            return self._original.embed(texts, role)
+            return self._torch_encoder.embed(texts, role)
 
     @cached_property
     def _has_gpu(self) -> bool:
@@ -135,16 +151,16 @@ class _Model:
         return bool(torch.cuda.is_available())
 
     @cached_property
-    def _original(self) -> "Original":
+    def _torch_encoder(self) -> "TorchEncoder":
         with quietly():
-            from accord.projections.models.original import Original
+            from accord.projections.models.torch_encoder import TorchEncoder
 
-            return Original(model_folder(self._name))
+            return TorchEncoder(model_folder(self._name))
 
 
 def _prepare(source: Path, folder: Path, rounded: bool) -> None:
     """Only the default model runs in 8 bits, since there that was measured to cost recall nothing."""
-    from accord.projections.models.original import prepare
+    from accord.projections.models.torch_encoder import prepare
 
     prepare(source, folder, rounded)
 

@@ -29,7 +29,7 @@ class _Traced(torch.nn.Module):  # type: ignore[misc]
 
 
 def export(model: Any, folder: Path) -> None:
-    """Write what `Network` runs, for a sentence-transformers model."""
+    """Write what `OnnxModel` runs, for a sentence-transformers model."""
     example = dict(model.tokenizer(list(PROBES[:2]), padding=True, return_tensors="pt"))
     names = list(example)
     with torch.no_grad():

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from accord.settings import Settings
+
 if TYPE_CHECKING:
     from tokenizers import Encoding, Tokenizer
 
@@ -30,13 +32,13 @@ def load_tokenizer(folder: Path) -> tuple["Tokenizer", int]:
     return tokenizer, pad_id
 
 
-class Network:
+class OnnxModel:
     """A tokenizer and a graph, which is loaded when first run. Threads may share it."""
 
     def __init__(self, folder: Path) -> None:
         self.tokenizer, self._pad_id = load_tokenizer(folder)
         self._folder = folder
-        self._threads = int(os.environ.get("OMP_NUM_THREADS", "").partition(",")[0] or 0)
+        self._threads = Settings().threads
         self._sessions: dict[tuple[int, int], Any] = {}
 
     def _session(self, threads: int) -> Any:

@@ -1,4 +1,4 @@
-"""BM25 over the observations' terms. Notes are short, so a term counts once in each."""
+"""Keyword search by inverse document frequency and length. A term counts once in each observation."""
 
 import math
 import zlib
@@ -8,17 +8,16 @@ from enum import IntEnum
 import numpy as np
 
 from accord.memory.observations import Observation
-from accord.projections.search.columns import Column, Floats, Mask, Rows, largest
-from accord.projections.search.english import TIME_WORDS
-from accord.projections.search.postings import Postings
+from accord.projections.search.columns import Column, Floats, Mask, Postings, Rows, largest
 from accord.projections.search.table import Table
 from accord.projections.search.terms import terms
+from accord.projections.text.english import TIME_WORDS
 
 _LENGTH_PENALTY = 0.2
 _LONGEST = 4  # Times the mean length. Beyond it the penalty stops, so that a word in a long report is found.
 _UNSEEN_NOTES = 20  # In a store of three notes, a term that all of them have is not yet common.
 _RAREST, _LATEST = 16, 256  # The terms, and the rows for each, that a search for similar notes reads.
-_TIME_TERMS = frozenset(terms(TIME_WORDS)) | {str(year) for year in range(1990, 2040)}
+_TIME_TERMS = frozenset(terms(" ".join(TIME_WORDS))) | {str(year) for year in range(1990, 2040)}
 
 
 class Trait(IntEnum):
@@ -93,7 +92,7 @@ class Keywords:
         return total
 
     def brevity(self, rows: Rows) -> Floats:
-        """BM25's factor for length: a match says less in a long note."""
+        """A factor for length, since a match says less in a long text."""
         relative = np.minimum(self.lengths.values[rows] / self.mean_length, _LONGEST)
         return np.asarray(1 / (1 + _LENGTH_PENALTY * (relative - 1)), np.float32)
 

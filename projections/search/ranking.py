@@ -6,35 +6,45 @@ from collections.abc import Iterator
 import numpy as np
 
 from accord.projections.search.columns import Floats, Mask, Rows, largest
-from accord.projections.search.hops import Ended, linked
-from accord.projections.search.recency import newest_first
-from accord.projections.search.scoring import Scored, Scorer
+from accord.projections.search.links import LinkSearch
+from accord.projections.search.scoring import Scored, Scorer, newest_first
 
 _FIRST_PAGE = 64
 _RELEVANT = 0.2  # The evidence that any hit needs, once some hit has shown that the question has an answer.
 _HEAD = 24  # The best of a page, which are worth reading as text.
 
 
-def ranked(scorer: Scorer, ended: Ended) -> Iterator[tuple[int, float]]:
-    words = scorer.keywords.matched(dict(zip(scorer.terms, scorer.weights, strict=True)))
-    unread = scorer.allowed.copy()
-    answerable = _answerable(int(np.count_nonzero(unread)))
-    size, ceiling = _FIRST_PAGE, math.inf
-    while len(rows := _candidates(scorer, words, unread, size)):
-        scored = scorer(rows)
-        if size == _FIRST_PAGE and scored.evidence.max() < answerable:
-            return
-        page = _in_order(scorer, rows, scored, min(_RELEVANT, answerable))
-        if not page:
-            return
-        if size == _FIRST_PAGE and "graph" in scorer.signals:
-            reached = {row: s for row, s in linked(scorer, page, ended).items() if s > page.get(row, 0)}
+class Ranking:
+    """Positions and scores, best first. What `links` has found when iteration begins is among them."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
+        self._words = scorer.keywords.matched(dict(zip(scorer.terms, scorer.weights, strict=True)))
+        self._unread = scorer.allowed.copy()
+        self._answerable = _answerable(int(np.count_nonzero(self._unread)))
+        self._first = self._page(_FIRST_PAGE)
+        self.links = LinkSearch(scorer, self._first)
+
+    def __iter__(self) -> Iterator[tuple[int, float]]:
+        page, size, ceiling = self._first, _FIRST_PAGE, math.inf
+        if reached := {row: score for row, score in self.links.found.items() if score > page.get(row, 0)}:
             page = dict(sorted((page | reached).items(), key=lambda hit: -hit[1]))
-        for row, score in page.items():
-            ceiling = min(ceiling, score)
-            yield row, ceiling
-        unread[rows] = unread[list(page)] = False
-        size *= 4
+        while page:
+            for row, score in page.items():
+                ceiling = min(ceiling, score)
+                yield self._scorer.table.positions.values.item(row), ceiling
+            self._unread[list(page)] = False
+            size *= 4
+            page = self._page(size)
+
+    def _page(self, size: int) -> dict[int, float]:
+        if not len(rows := _candidates(self._scorer, self._words, self._unread, size)):
+            return {}
+        scored = self._scorer(rows)
+        if size == _FIRST_PAGE and scored.evidence.max() < self._answerable:
+            return {}
+        self._unread[rows] = False
+        return _in_order(self._scorer, rows, scored, min(_RELEVANT, self._answerable))
 
 
 def _answerable(notes: int) -> float:
@@ -47,8 +57,8 @@ def _candidates(scorer: Scorer, words: Floats, unread: Mask, size: int) -> Rows:
     found = []
     for among in (unread,) if named is None else (unread, unread & named):
         found.append(largest(words if among.all() else words * among, size, 0))
-        found.append(scorer.vectors.nearest(scorer.question.vector, size, among)[0])
-    if named is not None and not scorer.question.topic:
+        found.append(scorer.vectors.nearest(scorer.query.vector, size, among)[0])
+    if named is not None and not scorer.query.topic:
         found.append(np.flatnonzero(unread & named)[-size:])
     rows = np.sort(scorer.around(np.concatenate(found)), axis=None)
     return np.compress(unread[rows] & (np.diff(rows, prepend=-1) > 0), rows)

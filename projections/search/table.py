@@ -10,9 +10,8 @@ import numpy as np
 
 from accord.memory.observations import Observation
 from accord.memory.times import from_micros, to_micros
-from accord.projections.search.columns import Column, Mask, Rows
+from accord.projections.search.columns import Column, Mask, Postings, Rows
 from accord.projections.search.filters import Condition, Filters, lookup
-from accord.projections.search.postings import Postings
 
 NONE = -1
 """In a column of rows or codes: there is none."""

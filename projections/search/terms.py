@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 
 import Stemmer
 
-from accord.projections.search.english import FUNCTION_WORDS, IRREGULAR
+from accord.projections.text.english import IRREGULAR, STOP_WORDS
 
 # Thai, Lao, kana, Han and Hangul: scripts in which spaces do not set words apart from their neighbours.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
@@ -38,7 +38,7 @@ def forget_words() -> None:
 @lru_cache(maxsize=1 << 16)
 def _word_terms(word: str) -> tuple[str, ...]:
     if plain := _PLAIN_WORD.fullmatch(word):
-        return () if plain[1].lower() in FUNCTION_WORDS else (_stem(plain[1]),)
+        return () if plain[1].lower() in STOP_WORDS else (_stem(plain[1]),)
     if not word.isascii():
         word = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", word)))
     found: list[str] = []
@@ -52,10 +52,10 @@ def _token_terms(token: str) -> list[str]:
     parts = [part for piece in pieces for part in _HUMP.split(piece)]
     if parts == [token]:
         acronym = len(token) > 1 and token.isupper()  # "US" and "IT" are not "us" and "it".
-        return [_stem(token)] if acronym or token.casefold() not in FUNCTION_WORDS else []
+        return [_stem(token)] if acronym or token.casefold() not in STOP_WORDS else []
     wholes = [token, *re.split(r"[/\\:@]+", token)]
     compound = [whole.casefold() for whole in wholes if not whole.isalnum()]
-    return compound + [_stem(part) for part in (*pieces, *parts) if part.casefold() not in FUNCTION_WORDS]
+    return compound + [_stem(part) for part in (*pieces, *parts) if part.casefold() not in STOP_WORDS]
 
 
 def _stem(word: str) -> str:

@@ -1,13 +1,71 @@
 """Cosine search. Small sets are scanned exactly; large ones by their signs, and the best rescored."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 import numpy as np
 
 from accord.memory.errors import ModelError
 from accord.projections.models.network import product
 from accord.projections.search.columns import Column, Floats, Mask, Rows, largest
-from accord.projections.search.signs import Signs
+
+_GROUP = 4
+
+
+class BinaryVectorIndex:
+    """faiss's SIMD product quantiser, with the 16 patterns of four signs as every codebook.
+
+    That needs no training, and unlike a Hamming distance it keeps the query's magnitudes.
+    """
+
+    def __init__(self, width: int) -> None:
+        import faiss
+
+        self._padding = -width % _GROUP
+        groups = (width + self._padding) // _GROUP
+        self._index = faiss.IndexPQFastScan(groups * _GROUP, groups, _GROUP, faiss.METRIC_INNER_PRODUCT)
+        patterns = (np.arange(2**_GROUP)[:, None] >> np.arange(_GROUP) & 1) * 2 - 1
+        faiss.copy_array_to_vector(
+            np.tile(patterns.ravel(), groups).astype(np.float32), self._index.pq.centroids
+        )
+        self._index.is_trained = True
+
+    @property
+    def nbytes(self) -> int:
+        return int(self._index.ntotal * self._index.d // 8)
+
+    def extend(self, vectors: Floats) -> None:
+        with _one_thread():
+            self._index.add(self._padded(vectors))
+
+    def shortlist(self, vector: Floats, count: int, usable: Mask | None) -> Rows:
+        import faiss
+
+        options = faiss.SearchParameters()
+        if usable is not None:
+            bits = np.packbits(usable, bitorder="little")
+            selector = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))
+            options.sel = selector  # faiss keeps no reference to these two: the local names do.
+        with _one_thread():
+            slots = self._index.search(self._padded(vector[None]), count, params=options)[1][0]
+        return np.sort(slots[slots >= 0])
+
+    def _padded(self, vectors: Floats) -> Floats:
+        return np.pad(vectors, ((0, 0), (0, self._padding))) if self._padding else vectors
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """A forked child would wait for good on its parent's OpenMP threads. The setting is each thread's own."""
+    import faiss
+
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(threads)
+
 
 EXACT_UP_TO = 4_000
 _WAITS_UP_TO = 5  # Times that.
@@ -16,7 +74,7 @@ _SHORTLIST, _SHORTLIST_SHARE = 600, 400
 _BLOCK = 512  # Rows widened to floats at a time: few enough to stay in the processor's cache.
 
 
-class Vectors:
+class VectorIndex:
     """A row of the table owns a run of slots, one for each window of its text."""
 
     def __init__(self, exact_up_to: int = EXACT_UP_TO, floats_up_to: int = FLOATS_UP_TO) -> None:
@@ -26,7 +84,7 @@ class Vectors:
         self._values = Column(np.float32, 0)
         self.count = 0
         """Of the rows that have a vector."""
-        self._signs: Signs | None = None
+        self._signs: BinaryVectorIndex | None = None
         self._has_scanned = False
         self._scanned: tuple[Floats, Floats] | None = None
         self._centre = np.zeros(0, np.float32)
@@ -147,7 +205,7 @@ class Vectors:
         if self._signs is None and len(values) > self._exact_up_to:
             self._centre = values.mean(axis=0)
             values -= self._centre
-            self._signs = Signs(values.shape[1])
+            self._signs = BinaryVectorIndex(values.shape[1])
             self._signs.extend(values)
         if values.dtype == np.float32 and len(values) > self._floats_up_to:
             self._values, self._scales = Column(np.int8, values.shape[1]), Column(np.float32)

@@ -1,4 +1,8 @@
-"""The closed word classes of English."""
+"""English word lists."""
+
+
+def sequence(listed: str) -> list[str]:
+    return listed.split()
 
 
 def words(listed: str) -> frozenset[str]:
@@ -26,3 +30,40 @@ FUNCTION_WORDS = (
         "all any some both either s t d ll re ve m"
     )
 )
+
+
+# Search keeps the function words that can be what a query is about, such as "not", "before" and "May".
+STOP_WORDS = (
+    (FUNCTION_WORDS - NEGATIONS - PREPOSITIONS - words("may because while all both either s t d ll re ve m"))
+    | words("of in on at to for from by with about as into onto than")
+    | words("such ourselves himself herself itself themselves doing done")
+)
+MONTHS = sequence("january february march april may june july august september october november december")
+WEEKDAYS = sequence("monday tuesday wednesday thursday friday saturday sunday")
+NUMBERS = sequence(
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+
+_IRREGULAR = """
+become:became begin:began,begun break:broke,broken bring:brought build:built buy:bought catch:caught
+child:children choose:chose,chosen come:came draw:drew,drawn drink:drank,drunk drive:drove,driven
+eat:ate,eaten fall:fell,fallen feed:fed feel:felt fight:fought find:found fly:flew,flown foot:feet
+forget:forgot,forgotten freeze:froze,frozen get:got,gotten give:gave,given go:went,gone,goes grow:grew,grown
+hang:hung hear:heard hide:hid,hidden hold:held keep:kept know:knew,known lead:led learn:learnt lend:lent
+lose:lost make:made man:men mean:meant meet:met mouse:mice pay:paid person:people ride:rode,ridden
+rise:risen run:ran say:said see:saw,seen seek:sought sell:sold send:sent shoot:shot sing:sang,sung sit:sat
+sleep:slept speak:spoke,spoken spend:spent stand:stood steal:stole,stolen swim:swam,swum take:took,taken
+teach:taught tell:told think:thought throw:threw,thrown tooth:teeth understand:understood wake:woke,woken
+wear:wore,worn win:won woman:women write:wrote,written
+"""
+
+TIME_WORDS = words(
+    "yesterday today tonight tomorrow ago recently since last next night week weekend month year summer "
+    "winter utc"
+) | {*WEEKDAYS, *MONTHS} - {"may"}
+IRREGULAR = {
+    form: base
+    for base, _, forms in (entry.partition(":") for entry in _IRREGULAR.split())
+    for form in forms.split(",")
+}

@@ -3,12 +3,11 @@
 import re
 from datetime import UTC, datetime
 
+from accord.projections.text.english import MONTHS, NUMBERS
+
 Fields = tuple[int | None, ...]
 
-_MONTH = (
-    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?"
-    r"|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b"
-)
+_MONTH = rf"(?:{'|'.join(f'{name[:3].title()}(?:{name[3:]})?' for name in MONTHS)}|Sept)\b"
 _DAY = r"[0-3]?\d(?:st|nd|rd|th)?\b(?!:\d)"
 _YEAR = r"[12]\d{3}\b"
 DATE = (
@@ -16,7 +15,7 @@ DATE = (
     rf"|{_DAY}(?: of |[ -]){_MONTH}(?:,?[ -]{_YEAR})?"
     rf"|{_MONTH}\.? (?:the )?{_DAY}(?:,? {_YEAR})?|{_MONTH}(?:,| of)? {_YEAR})"
 )
-_HOURS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+_HOURS = NUMBERS[1:13]
 _HALF_DAY = r" ?[apAP](?:[mM]\b|\.[mM]\.?)"
 TIME = (
     rf"(?:(?:\b|(?<=\d)T)[0-2]?\d:[0-5]\d(?::[0-5]\d)?(?!\d)(?:{_HALF_DAY})?"

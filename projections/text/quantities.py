@@ -5,15 +5,12 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 
+from accord.projections.text.english import NUMBERS
 from accord.projections.text.units import CURRENCIES, Unit, unit
 
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-    "seventeen eighteen nineteen"
-)
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
-_COUNTS = {word: count for count, word in enumerate(_SMALL.split())} | {
+_COUNTS = {word: count for count, word in enumerate(NUMBERS)} | {
     word: 10 * count for count, word in enumerate(_TENS.split(), 2)
 }
 _RANKS = {word: rank for rank, word in enumerate(_ORDINALS.split(), 1)}

@@ -2,7 +2,7 @@
 
 import re
 
-from accord.memory.verdicts import Span
+from accord.memory.events import Span
 from accord.projections.text.english import FUNCTION_WORDS
 
 _TITLES = "".join(

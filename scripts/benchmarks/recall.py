@@ -1,7 +1,6 @@
 """How well recall finds what was asked for: `python -m scripts.benchmarks.recall DATA`."""
 
 import json
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,9 +12,9 @@ from unittest.mock import patch
 import numpy as np
 
 import accord
-from accord.projections.models.encoder import load_encoder
-from accord.projections.search.signals import SIGNALS
-from accord.projections.search.vectors import FLOATS_UP_TO, Vectors
+from accord.projections.search.vectors import FLOATS_UP_TO, VectorIndex
+from accord.services import Configuration
+from accord.settings import SIGNALS, Settings
 from scripts.benchmarks import datasets
 from scripts.benchmarks.datasets import Conversation, FactStream
 from scripts.benchmarks.recall_questions import IRRELEVANT, PARAPHRASED
@@ -37,7 +36,7 @@ def run(data: Path) -> None:
 
 @contextmanager
 def without(signal: str) -> Iterator[None]:
-    with patch.dict(os.environ, ACCORD_RECALL_WITHOUT=signal):
+    with patch.object(Settings, "signals", frozenset(SIGNALS) - {signal}):
         yield
 
 
@@ -124,7 +123,7 @@ def relevance(data: Path, open_store: Open) -> None:
 
 def approximation(data: Path) -> None:
     """On the index's vector search itself, since recall mixes other signals into its order."""
-    encoder, talks = load_encoder(), datasets.locomo(data)
+    encoder, talks = Configuration().encoders.load(), datasets.locomo(data)
     texts = [turn.text for talk in talks for turn in talk.turns] + [text for text, _ in datasets.webnlg(data)]
     points = np.array([matrix[0] for matrix in encoder.encode(list(dict.fromkeys(texts + _triples(data))))])
     asked = [question.text for talk in talks[:2] for question in talk.questions]
@@ -132,7 +131,7 @@ def approximation(data: Path) -> None:
     queries = np.array([encoder.encode_query(text) for text in asked])
     print(f"Share of the exact top ten, {len(points):,} real embeddings, {len(queries)} queries")
     for label, floats_up_to in (("floats", FLOATS_UP_TO), ("bytes, as in a larger store", 0)):
-        vectors = Vectors(0, floats_up_to)
+        vectors = VectorIndex(0, floats_up_to)
         vectors.grow(len(points))
         vectors.set(dict(enumerate(points[:, None])))
         for kept in (1, 0.01):

@@ -1,7 +1,6 @@
 import pytest
 
-import accord
-from tests.helpers import at
+from tests.helpers import at, connect
 
 
 class Team:
@@ -33,7 +32,7 @@ class Team:
 
 @pytest.fixture(params=["text", "claims"])
 def team(request, judge):
-    with accord.connect() as store:
+    with connect() as store:
         yield Team(store, request.param == "claims")
 
 

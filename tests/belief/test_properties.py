@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import accord
-from accord.memory.database import Database
+from accord.memory.db.database import Database
+from accord.memory.events import Rated
 from accord.memory.log import Log
 from accord.memory.observations import Claim, Observation
-from accord.memory.ratings import Rated
-from accord.projections.belief.confidence import Odds
+from accord.projections.belief.confidence import ConfidenceModel
 from accord.projections.belief.evidence import Evidence
 from accord.projections.belief.timeline import Timeline
 from accord.projections.belief.trust import DISPUTE_WINDOW, Trust
@@ -38,8 +38,8 @@ def confidences(history, newcomer=0.8):
         )
         evidence.place(position, statements.setdefault(value, position))
     trust = Trust(Rated(fitted_at=0, learned={}, pinned=RELIABILITY | {"new": newcomer}), DISPUTE_WINDOW)
-    timeline = Timeline(evidence, trust, evidence.reports(evidence.question_of[1]))
-    odds = Odds(trust, at(days=30))
+    timeline = Timeline(evidence, trust, evidence.assertions(evidence.group_of[1]))
+    odds = ConfidenceModel(trust, at(days=30))
     return {
         value: odds.confidence(timeline.standing[s])
         for value, s in statements.items()

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from accord.consolidator import tenure
+from accord.consolidator import lease
 
 
 @pytest.fixture
@@ -16,4 +16,4 @@ def rounds():
 
 @pytest.fixture
 def short_lease(monkeypatch):
-    monkeypatch.setattr(tenure, "TTL", timedelta(seconds=1))
+    monkeypatch.setattr(lease, "TTL", timedelta(seconds=1))

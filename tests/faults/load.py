@@ -5,7 +5,7 @@ import multiprocessing
 import os
 from collections import Counter
 
-import accord
+from tests.helpers import connect
 
 fork = multiprocessing.get_context("fork")
 
@@ -36,14 +36,14 @@ def write(store, name):
 
 
 def keep_writing(db, receipts, prefix):
-    with accord.connect(db) as store:
+    with connect(db) as store:
         for number in itertools.count():
             write(store, f"{prefix}-{number}")
             receipts.note(f"{prefix}-{number}")
 
 
 def assert_whole(db, acknowledged):
-    with accord.connect(db) as store:
+    with connect(db) as store:
         assert store.verify().problems == []
         events = list(store.events())
     notes = Counter(event.payload["text"].split()[-1] for event in events if event.type == "observed")

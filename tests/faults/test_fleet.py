@@ -16,8 +16,8 @@ from tests.helpers import eventually, python, require, texts
 from tests.postgres import free_port
 
 NODE = """
-import datetime, accord.__main__, accord.consolidator.tenure as tenure
-tenure.TTL = datetime.timedelta(seconds=3)
+import datetime, accord.__main__, accord.consolidator.lease as lease
+lease.TTL = datetime.timedelta(seconds=3)
 accord.__main__.main()
 """
 POOLER = """

@@ -9,6 +9,7 @@ from sqlalchemy import Engine, event
 import accord
 from accord.consolidator import passes
 from tests.faults.load import Receipts, assert_whole, fork, keep_writing, write
+from tests.helpers import connect
 
 pytestmark = pytest.mark.usefixtures("judge", "short_lease")
 
@@ -33,14 +34,14 @@ def killed_during(work, rng, statements):
 
 
 def forever(db, step):
-    with accord.connect(db) as store:
+    with connect(db) as store:
         while True:
             step(store)
 
 
 def test_writers_killed(db, tmp_path, rounds):
     rng, receipts = random.Random(1), Receipts(tmp_path / "receipts")
-    accord.connect(db).close()
+    connect(db).close()
     for round in range(rounds(4, 25)):
         # Every second writer starts by retrying what the last one did.
         killed_during(lambda: keep_writing(db, receipts, round // 2), rng, 200)  # noqa: B023
@@ -78,8 +79,8 @@ def test_migrations_killed(db, tmp_path, request, rounds):
     rng = random.Random(4)
     for round in range(rounds(3, 25)):
         new = request.getfixturevalue("postgres").new_store() if "://" in db else tmp_path / f"{round}.db"
-        killed_during(lambda: accord.connect(new), rng, 35)  # noqa: B023
-        with accord.connect(new) as store:
+        killed_during(lambda: connect(new), rng, 35)  # noqa: B023
+        with connect(new) as store:
             write(store, "first")
         assert_whole(new, ["first"])
 

@@ -11,7 +11,7 @@ import pytest
 
 import accord
 from tests.faults.load import assert_whole, fork, write
-from tests.helpers import eventually
+from tests.helpers import connect, eventually
 
 pytestmark = pytest.mark.usefixtures("judge", "short_lease")
 
@@ -48,7 +48,7 @@ def under_load(store):
 @pytest.mark.parametrize("fault", ["stopped", "connections cut"])
 def test_clients_outlive_the_servers_faults(postgres, rounds, fault):
     db, rng = postgres.new_store(), random.Random(5)
-    with accord.connect(db, consolidate_every="50ms") as store:
+    with connect(db, consolidate_every="50ms") as store:
         with under_load(store) as acknowledged:
             for _ in range(rounds(2, 10)):
                 time.sleep(rng.uniform(0.05, 0.3))
@@ -68,7 +68,7 @@ def test_a_full_disk_is_a_clear_error_and_work_goes_on_once_there_is_room(tmp_pa
     db, (receive, send) = tmp_path / "store.db", fork.Pipe(duplex=False)
 
     def child():
-        with accord.connect(db) as store:
+        with connect(db) as store:
             _, most = resource.getrlimit(resource.RLIMIT_FSIZE)
             resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, most))
             try:
@@ -93,14 +93,14 @@ def test_a_dump_taken_under_load_restores_and_takes_further_appends(postgres):
     for name in ("dumped", "restored"):
         postgres.execute(f"CREATE DATABASE {name}")
     with (
-        accord.connect(postgres.url("dumped"), consolidate_every="50ms") as store,
+        connect(postgres.url("dumped"), consolidate_every="50ms") as store,
         under_load(store) as names,
     ):
         eventually(lambda: len(names) > 10)
         before = list(names)
         dump = subprocess.check_output([postgres.programs / "pg_dump", "-Fc", postgres.url("dumped")])
     subprocess.run([postgres.programs / "pg_restore", "-d", postgres.url("restored")], input=dump, check=True)
-    with accord.connect(postgres.url("restored")) as store:
+    with connect(postgres.url("restored")) as store:
         write(store, "later")
         store.consolidate()
     assert_whole(postgres.url("restored"), [*before, "later"])

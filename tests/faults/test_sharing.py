@@ -20,9 +20,11 @@ def work(name):
 
 
 def test_a_forked_pool_and_32_threads_share_one_store(db, rounds, monkeypatch):
-    monkeypatch.setattr("accord.consolidator.judge.Judge", SlotJudge)
     count = rounds(32, 320)
-    with accord.connect(db, consolidate_every="100ms") as store, ThreadPoolExecutor(32) as threads:
+    with (
+        accord.connect(db, consolidate_every="100ms", judge=SlotJudge()) as store,
+        ThreadPoolExecutor(32) as threads,
+    ):
         monkeypatch.setitem(globals(), "shared", store)
         work("first")
         # The workers are forked while the threads are in the middle of their calls.

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from pydantic_core import to_jsonable_python
 
 import accord
-from accord.memory.migrations import REVISIONS
+from accord.memory.db.migrations import REVISIONS
 from tests.helpers import at
 
 FOLDER = Path(__file__).parent

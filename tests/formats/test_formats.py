@@ -3,10 +3,10 @@ import json
 
 import pytest
 
-import accord
+from accord.memory.db.migrations import REVISIONS
 from accord.memory.events import SCHEMA_VERSIONS
-from accord.memory.migrations import REVISIONS
 from tests.formats.make import FOLDER, contents
+from tests.helpers import connect
 
 FORMATS = sorted(path.stem for path in FOLDER.glob("*.json"))
 
@@ -24,7 +24,7 @@ def assert_whole(store, format):
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_store_of_each_format_opens_whole(tmp_path, format):
     (path := tmp_path / "old.db").write_bytes(gzip.decompress((FOLDER / f"{format}.db.gz").read_bytes()))
-    with accord.connect(path) as store:
+    with connect(path) as store:
         assert_whole(store, format)
 
 

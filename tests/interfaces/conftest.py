@@ -16,7 +16,7 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture
-def site(server, judge):
+def site(server, default_models):
     site = Site(server, f"team-{next(_numbers)}")
     with site.stack:
         yield site

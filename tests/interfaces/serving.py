@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import accord
 from accord.http.server import Server
-from accord.memory.database import Database
+from accord.memory.db.database import Database
 from accord.memory.tokens import NewToken, Tokens
 from tests.helpers import eventually
 

@@ -5,13 +5,13 @@ import pytest
 
 import accord
 from accord import aio
-from tests.helpers import texts
+from tests.helpers import stand_ins, texts
 
 
 @pytest.fixture(params=["local", "remote"])
 def opening(request, site):
     if request.param == "local":
-        return aio.connect()
+        return aio.connect(**stand_ins)
     return aio.connect(site.url, namespace=site.namespace, token=site.token("ann"))
 
 

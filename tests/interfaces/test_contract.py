@@ -197,15 +197,15 @@ def public(kind):
 
 def test_every_public_method_has_a_route_and_a_remote_and_an_async_form(site, server):
     from accord.aio import AsyncRecords, AsyncStore
-    from accord.memory.records.primitives import Primitives
-    from accord.records import Records
+    from accord.memory.records.api import Records
+    from accord.memory.records.requests import RecordBackend
 
     routes, sent = {route.name for route in server.app.routes}, {operation.name for operation in METHODS}
     built_on_others, local_only = {"observe_many", "export", "import_file", "close"}, {"reembed"}
     assert public(accord.Store) == sent | built_on_others | local_only
-    assert sent | public(Primitives) <= routes
+    assert sent | public(RecordBackend) <= routes
     remote = site.connect("ann")
     assert sent <= vars(type(remote)).keys()
-    assert all(hasattr(remote.records.primitives, name) for name in public(Primitives))
+    assert all(hasattr(remote.records.backend, name) for name in public(RecordBackend))
     assert public(AsyncStore) == public(accord.Store)
     assert public(AsyncRecords) | {"lease", "via"} == public(Records)

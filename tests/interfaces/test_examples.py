@@ -25,7 +25,7 @@ def blocks(page, language):
 
 
 @pytest.fixture
-def served(judge, monkeypatch):
+def served(default_models, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     with running(os.environ["ACCORD_DB"]) as server:

@@ -12,9 +12,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
-import accord
 from accord.mcp.server import TOOLS
-from tests.helpers import eventually
+from tests.helpers import connect, eventually
 
 
 @asynccontextmanager
@@ -65,7 +64,7 @@ def test_one_command_observes_consolidates_recalls_and_meets_a_conflict():
             )
             assert (await call(client, "patch_record", **patch, version=met["version"]))["version"] == 3
 
-    with accord.connect() as store:
+    with connect() as store:
         asyncio.run(main(store))
         assert store.status().conflict_rates.by_interface["mcp"].conflicts == 1
 
@@ -81,7 +80,7 @@ accord.cli.run(["mcp", "--agent", "ann", "--every", "1ms"])
 
 
 def test_the_handshake_needs_no_model_and_output_is_pure():
-    with accord.connect() as store:
+    with connect() as store:
         store.observe("waiting", agent="bob")
     hello = {
         "protocolVersion": "2025-06-18",

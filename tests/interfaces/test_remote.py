@@ -12,7 +12,7 @@ from tests.helpers import texts
 from tests.interfaces.serving import Site, running
 
 
-def test_namespaces_with_awkward_names_stay_apart(server, judge):
+def test_namespaces_with_awkward_names_stay_apart(server, default_models):
     names = ["a/b", "a%2Fb", "a", "..", "a/records/x", "whoami"]
     sites = [Site(server, name) for name in names]
     for site in sites:
@@ -21,7 +21,7 @@ def test_namespaces_with_awkward_names_stay_apart(server, judge):
     assert [texts(site.local.memories()) for site in sites] == [[f"in {name}"] for name in names]
 
 
-def test_sixty_four_clients_at_once_lose_nothing(db, judge):
+def test_sixty_four_clients_at_once_lose_nothing(db, default_models):
     with running(db) as server:
         site = Site(server, "default")
         site.local.records.create("r", {}, agent="ann")

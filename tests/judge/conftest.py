@@ -24,7 +24,7 @@ def judged(first, second, *, agents=("one", "one"), judge=None):
         Observation(id=str(n), position=n, text=text, agent=agent, observed_at=START, recorded_at=START)
         for n, (text, agent) in enumerate(zip((first, second), agents, strict=True), 1)
     ]
-    (verdict,) = (judge or Judge()).compare([Pair(*notes, similarity=0.0)])
+    (verdict,) = (judge or Judge()).compare([Pair(*notes)])
     return verdict
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from accord.consolidator.judge import Judge
 from accord.memory.errors import InvalidInput
-from accord.memory.verdicts import Verdict
+from accord.memory.events import Verdict
 from tests.judge.conftest import decided, judged
 
 OSLO, LIMA = "Nils works in Oslo.", "Nils works in Lima."

@@ -119,14 +119,15 @@ def test_a_bad_interval_is_refused(every):
         accord.connect(consolidate_every=every)
 
 
-def test_a_missing_model_is_named_and_the_note_is_kept(store, tmp_path, monkeypatch):
+def test_a_missing_model_is_named_and_the_note_is_kept(db, tmp_path, monkeypatch):
     monkeypatch.setenv("ACCORD_EMBEDDING_MODEL", str(tmp_path / "no-such-model"))
-    store.observe("note", agent="a")
-    for call in (store.consolidate, lambda: store.recall("note")):
-        with pytest.raises(accord.ModelError, match="no-such-model"):
-            call()
-    assert "no-such-model" in store.status().error
-    assert store.status().pending == 1
+    with accord.connect(db) as store:
+        store.observe("note", agent="a")
+        for call in (store.consolidate, lambda: store.recall("note")):
+            with pytest.raises(accord.ModelError, match="no-such-model"):
+                call()
+        assert "no-such-model" in store.status().error
+        assert store.status().pending == 1
 
 
 def test_a_closed_store_says_so(store):

@@ -5,9 +5,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
 import accord
+from accord.memory.db.migrations import VERSION_TABLE
+from accord.memory.db.schema import metadata
 from accord.memory.events import SCHEMA_VERSIONS, Draft
-from accord.memory.migrations import VERSION_TABLE
-from accord.memory.schema import metadata
 
 
 def test_the_migrations_build_the_declared_tables(log):

@@ -12,6 +12,7 @@ from accord.memory.progress import listening
 from accord.projections.models.cache import prepared, quietly
 from accord.projections.models.encoder import DEFAULT_MODEL, SentenceEncoder, load_encoder
 from accord.projections.models.hub import model_folder
+from accord.services import Configuration
 
 TEXTS = ["The pool holds 100 connections.", "ok", "请把款项退还", "A far longer note about the outage. " * 9]
 
@@ -83,7 +84,7 @@ def test_a_later_process_needs_neither_torch_nor_the_hub_and_prints_nothing():
 
 def test_the_model_is_chosen_by_the_environment_and_loaded_late(monkeypatch, cache):
     monkeypatch.setenv("ACCORD_EMBEDDING_MODEL", "./no/such/folder")
-    encoder = load_encoder()
+    encoder = Configuration().encoders.load()
     assert encoder is load_encoder("./no/such/folder")
     with pytest.raises(ModelError, match=r"no/such/folder.*Check the name") as refused:
         encoder.encode(["text"])

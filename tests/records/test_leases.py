@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 import accord
-from accord.consolidator.tenure import LEASE, Tenure
+from accord.consolidator.lease import LEASE, ConsolidationLease
 from accord.memory.leases import Leases
 from tests.helpers import eventually
 from tests.records.helpers import edit
@@ -67,12 +67,12 @@ def test_a_with_block_renews_and_then_releases(records, ticket, monkeypatch):
     # Granted for long and renewed often, so that a busy machine cannot let it run out.
     monkeypatch.setattr(Leases, "renew", lambda *asked: renew(*asked[:-1], timedelta(hours=2)))
     granted = records.lease(ticket.name, ttl=600, agent="editor").grant
-    with accord.Lease(records.primitives.leases, granted, timedelta(milliseconds=30)) as lease:
+    with accord.Lease(records.backend.leases, granted, timedelta(milliseconds=30)) as lease:
         eventually(lambda: lease.expires_at > granted.expires_at)
     assert edit(records, ticket.name, {"a": 1}).version == 8
 
 
 def test_a_records_lease_is_not_the_consolidators(log, records):
-    tenure = Tenure(log, threading.Event())
+    tenure = ConsolidationLease(log, threading.Event())
     assert records.create(LEASE, {}, agent="a").version == 1
     tenure.lease.release()

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 import accord
-from accord.projections.records import rates
+from accord.projections.views import records as rates
 from tests.records.helpers import edit, refused
 
 

@@ -4,12 +4,12 @@ import pytest
 from sqlalchemy import event
 
 import accord
-from accord.memory.database import Database
+from accord.memory.db.database import Database
 from accord.memory.events import Draft
 from accord.memory.log import Log
 from accord.memory.records.tables import record_fields
 from accord.projections import projector
-from accord.projections.records.view import RECORDS
+from accord.projections.views.records import RECORDS
 from tests.records.helpers import edit, refused
 
 
@@ -87,14 +87,6 @@ def test_a_forgotten_record_leaves_no_trace_and_its_versions_are_not_used_again(
     assert records.create(lived.name, {}, agent="a").version > lived.version
     refused(records.patch, lived.name, {"status": "resolved"}, version=1, agent="bot")
     assert store.verify()
-
-
-def test_a_follower_gets_each_changed_record_once(records, ticket):
-    other = records.create("other", {}, agent="a")
-    follow = records.primitives.written_after
-    assert (follow(0), follow(0, limit=1), follow(other.position)) == ([ticket, other], [ticket], [])
-    deleted = records.delete(ticket.name, version=7, agent="a")
-    assert follow(other.position) == [deleted]
 
 
 def test_a_write_does_no_more_work_in_a_long_log(tmp_path):

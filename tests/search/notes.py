@@ -4,6 +4,7 @@ from accord.memory.observations import Observation
 from accord.projections.models.encoder import load_encoder
 from accord.projections.search.filters import Filters
 from accord.projections.search.index import Index
+from accord.settings import Settings
 from tests.helpers import at
 
 
@@ -26,8 +27,8 @@ def indexed(*notes, embedded=True):
 
 
 def found(index, query, k=10, ended=(), **filters):
-    def over(positions):
-        return [position for position in positions if index[position].text in ended]
-
-    ranked = index.rank(query, load_encoder().encode_query(query), Filters(**filters), ended=over)
-    return [index[position].text for position, _ in islice(ranked, k)]
+    vector = load_encoder().encode_query(query)
+    ranking = index.rank(query, vector, Filters(**filters), signals=Settings().signals)
+    while frontier := ranking.links.frontier:
+        ranking.links.hop(without=[position for position in frontier if index[position].text in ended])
+    return [index[position].text for position, _ in islice(ranking, k)]

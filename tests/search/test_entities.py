@@ -4,11 +4,11 @@ import pytest
 
 import accord
 from accord.cli import run
-from tests.helpers import texts
+from tests.helpers import connect, texts
 
 
 @pytest.fixture
-def billing(store, judge):
+def billing(store, default_models):
     store.observe("billing-db owner is Ada Moss", agent="hr")
     store.observe("billing-db owner is Bo Lind", agent="hr")
     store.observe("billing-db port is 5432", agent="scanner")
@@ -42,7 +42,7 @@ def test_links_run_both_ways_and_end_with_their_memory(billing):
 def test_similar_names_and_other_namespaces_stay_apart(db, store, encoder):
     store.observe_many({"text": text, "agent": "a"} for text in ("Mali borders Niger", "Malik owns billing"))
     assert texts(store.entity("Mali").memories) == ["Mali borders Niger"]
-    with accord.connect(db, namespace="other") as other:
+    with connect(db, namespace="other") as other:
         assert other.entity("Mali").memories == []
     with pytest.raises(accord.InvalidInput, match="name"):
         store.entity(" ")

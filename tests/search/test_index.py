@@ -10,7 +10,7 @@ from accord.projections.models.network import unit
 from accord.projections.search.columns import largest
 from accord.projections.search.index import Index
 from accord.projections.search.terms import terms
-from accord.projections.search.vectors import Vectors
+from accord.projections.search.vectors import VectorIndex
 from accord.projections.text import normalise
 from tests.faults.load import fork
 from tests.search.notes import found, indexed, note
@@ -51,7 +51,7 @@ def test_largest_equals_a_stable_sort(size, count, spread, seed):
 def test_a_forked_child_can_build_a_compressed_index_after_its_parent():
     def build():
         points = unit(np.random.default_rng(0).standard_normal((2_000, 64), np.float32))
-        vectors = Vectors(exact_up_to=100)
+        vectors = VectorIndex(exact_up_to=100)
         vectors.grow(len(points))
         vectors.set(dict(enumerate(points[:, None])))
         assert vectors.nearest(points[7], 1, np.ones(len(points), bool))[0] == [7]
@@ -68,7 +68,7 @@ def test_compressed_search_finds_the_exact_top_ten(kept):
     random = np.random.default_rng(0)
     points = unit((random.normal(size=(20_500, 24)) @ random.normal(size=(24, 200)) + 2).astype(np.float32))
     queries, points = points[:500], points[500:]
-    vectors, allowed = Vectors(exact_up_to=1_000, floats_up_to=5_000), random.random(len(points)) < kept
+    vectors, allowed = VectorIndex(exact_up_to=1_000, floats_up_to=5_000), random.random(len(points)) < kept
     vectors.grow(len(points))
     for part in np.array_split(random.permutation(len(points)), 30):
         vectors.set({row: points[row][None] for row in part})
@@ -93,7 +93,10 @@ def test_candidates_come_only_from_before():
     assert [position for position, _ in index.nearest(9, 5, before=9)] == [3, 6]
     assert index.sharing_words(9, 5, before=9) == [3]
     assert index.sharing_words(9, 5, before=99) == [12, 3]
-    assert index.similarity(3, 9) == pytest.approx(index.nearest(9, 1, before=9)[0][1])
+    (first,), (third,) = index.vectors.of(0), index.vectors.of(2)
+    assert index.nearest(9, 1, before=9)[0][1] == pytest.approx(first @ third)
+    index.remove([9])
+    assert index.nearest(9, 5, before=9) == index.sharing_words(9, 5, before=9) == []
 
 
 def test_a_rare_shared_word_is_found_behind_thousands_of_look_alikes():

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 import accord
 from accord.cli import run
 from accord.projections.prompts import count_tokens
-from tests.helpers import at, texts
+from tests.helpers import at, connect, texts
 
 
 @pytest.fixture
-def store(judge):
-    with accord.connect() as store:
+def store(default_models):
+    with connect() as store:
         yield store
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from accord.memory.errors import InvalidInput
 from accord.memory.observations import Claim
-from accord.projections.search.periods import named_periods
+from accord.projections.search.query import named_periods
 from tests.helpers import at
 from tests.search.notes import found, indexed
 

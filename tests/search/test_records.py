@@ -1,6 +1,6 @@
 import accord
-from accord.projections.vectors import Vectors
-from tests.helpers import texts
+from accord.projections.views.vectors import VectorStore
+from tests.helpers import index_of, texts
 
 
 def test_a_record_is_recalled_by_its_current_content_only(store):
@@ -36,15 +36,15 @@ def test_a_pass_embeds_the_current_version_and_judges_no_record(log, store, judg
     seen = store.observe("pool note size is 3", agent="a")
     store.consolidate()
     with log.database.read() as connection:
-        assert list(Vectors(log, "hash").page(connection, 0, 99)) == [current.position, seen.position]
+        assert list(VectorStore(log, "hash").page(connection, 0, 99)) == [current.position, seen.position]
     assert judge.compared == 0
     assert sorted(texts(store.recall("pool size"))) == ["pool note size is 3", "pool: note = size is 2"]
 
 
 def test_a_record_that_keeps_changing_does_not_grow_the_index(store, encoder, monkeypatch):
-    monkeypatch.setattr("accord.projections.follower._SPARE_ROWS", 3)
+    monkeypatch.setattr("accord.projections.read_model._SPARE_ROWS", 3)
     store.records.create("counter", {"value": 0}, agent="a")
     for version in range(1, 20):
         store.records.patch("counter", {"value": version}, version=version, agent="a")
         assert texts(store.recall("counter value")) == [f"counter: value = {version}"]
-    assert len(store._parts.follower().index.table.alive) < 8
+    assert len(index_of(store).table.alive) < 8

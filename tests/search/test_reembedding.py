@@ -4,9 +4,10 @@ from sqlalchemy import func, select
 
 import accord
 from accord.cli import run
-from accord.consolidator.reembedding import Reembedded
-from accord.projections.tables import vectors
-from tests.fakes import HashEncoder
+from accord.consolidator.embedding import Reembedded
+from accord.projections.models.encoder import DEFAULT_MODEL
+from accord.projections.views.tables import vectors
+from tests.fakes import HashEncoder, SlotJudge
 from tests.helpers import texts
 
 
@@ -24,12 +25,12 @@ class Variant(HashEncoder):
 
 
 @pytest.fixture(params=[0, 8], ids=["same size", "another size"])
-def models(request, monkeypatch, judge):
-    from accord.projections.models.encoder import configured_model
-
+def models(request, monkeypatch):
+    """These tests choose models by name, so the stand-ins take the place of the downloads."""
     models = {"old": Variant("old", 0), "new": Variant("new", 7, request.param)}
-    load = lambda name=None: models[name or configured_model() or "old"]  # noqa: E731
-    monkeypatch.setattr("accord.projections.models.encoder.load_encoder", load)
+    by_name = models | {DEFAULT_MODEL: models["old"]}
+    monkeypatch.setattr("accord.projections.models.encoder.load_encoder", by_name.get)
+    monkeypatch.setattr("accord.consolidator.judge.Judge", SlotJudge)
     monkeypatch.setattr("accord.consolidator.embedding.BATCH", 2)
     return models
 

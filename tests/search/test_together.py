@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
-import accord
+from tests.helpers import connect
 
 
 def test_recalls_that_come_together_embed_a_pending_note_once(store, encoder, monkeypatch):
@@ -28,7 +28,7 @@ def test_a_note_forgotten_while_the_query_is_embedded_is_not_recalled(db, store,
     encode_query = encoder.encode_query
 
     def forgetting(text):
-        with accord.connect(db) as other:
+        with connect(db) as other:
             other.forget(seen.id, agent="a")
         return encode_query(text)
 

@@ -4,7 +4,7 @@ import json
 import pytest
 
 import accord
-from tests.helpers import texts
+from tests.helpers import connect, texts
 
 CLEAN = """text,agent,observed_at,tags,confidence
 "The pool holds 100, at most.",monitor,2026-03-14T09:30:00Z,ops,0.8
@@ -44,7 +44,7 @@ AS_SAVED = {
 
 @pytest.fixture
 def store():
-    with accord.connect() as store:
+    with connect() as store:
         yield store
 
 

@@ -5,6 +5,7 @@ import pytest
 
 import accord
 from accord.memory.log import PAGE
+from tests.helpers import connect
 from tests.histories import live_a_history
 
 pytestmark = pytest.mark.usefixtures("judge")
@@ -20,7 +21,7 @@ def state(store):
 
 
 def test_a_log_moves_to_another_store_and_back_unchanged(store, tmp_path):
-    with accord.connect(tmp_path / "first.db") as first, accord.connect(tmp_path / "third.db") as third:
+    with connect(tmp_path / "first.db") as first, connect(tmp_path / "third.db") as third:
         live_a_history(first, random.Random(3))
         first.records.create("ticket", {"z": 1.0, "a": [2**70, "é\u2028"]}, agent="a")
         first.forget(first.observe("secret", agent="a", key="k").id, agent="a")
@@ -40,7 +41,7 @@ def test_a_log_moves_to_another_store_and_back_unchanged(store, tmp_path):
 
 
 def test_importing_again_adds_only_what_is_new_and_revives_nothing(db, store):
-    with accord.connect(db, namespace="source") as source:
+    with connect(db, namespace="source") as source:
         seen = source.observe("secret", agent="a")
         old = exported(source)
         store.import_file(io.BytesIO(old))
@@ -63,7 +64,7 @@ def test_an_export_holds_together_while_others_write_and_forget(db, store):
             return super().write(line)
 
     store.export(file := Busy())
-    with accord.connect(db, namespace="copy") as copy:
+    with connect(db, namespace="copy") as copy:
         copy.import_file(file)
         assert list(copy.events()) == list(store.events())
         assert copy.verify()
@@ -84,7 +85,7 @@ def test_an_export_holds_together_while_others_write_and_forget(db, store):
 )
 def test_a_damaged_export_is_refused_whole(db, store, damage, message):
     store.observe_many({"text": f"note {n}", "agent": "a"} for n in range(3))
-    with accord.connect(db, namespace="copy") as copy:
+    with connect(db, namespace="copy") as copy:
         with pytest.raises(accord.AccordError, match=message):
             copy.import_file(io.BytesIO(b"".join(damage(exported(store).splitlines(keepends=True)))))
         assert list(copy.events()) == []
@@ -92,7 +93,7 @@ def test_a_damaged_export_is_refused_whole(db, store, damage, message):
 
 def test_a_log_is_not_mixed_into_another(db, store):
     store.observe("one", agent="a")
-    with accord.connect(db, namespace="other") as other:
+    with connect(db, namespace="other") as other:
         other.observe("two", agent="a")
         with pytest.raises(accord.InvalidInput, match="empty store or namespace"):
             other.import_file(io.BytesIO(exported(store)))

@@ -7,16 +7,15 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
+from accord.bootstrap import connect
 from accord.cli.options import Agent, AsJson, Db, Namespace, parse_json, time_option
 from accord.cli.output import print_json, print_table, when
 from accord.cli.record.output import print_history, print_record
 from accord.memory.errors import InvalidInput
-from accord.memory.records.conflict import Conflict
+from accord.memory.records.api import Records
 from accord.memory.records.requests import MAX_RECORD_BYTES
-from accord.memory.records.values import Record
-from accord.projections.records.text_merge import merge_text
-from accord.records import Records
-from accord.store import connect
+from accord.memory.records.values import Conflict, Record
+from accord.text_merge import merge_text
 
 verbs = Typer()
 

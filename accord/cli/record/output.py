@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from accord.cli.output import print_table, say, when
 from accord.memory.records.values import Escalation, Record
-from accord.projections.records.rates import ConflictRates, Rate
+from accord.projections.views.records import ConflictRates, Rate
 
 _GROUPS_SHOWN = 8
 

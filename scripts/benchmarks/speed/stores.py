@@ -11,15 +11,13 @@ from pathlib import Path
 import psycopg
 
 import accord
-from accord.memory.database import Database
-from accord.memory.decisions import Comparison, Consolidated
+from accord.memory.db.database import Database
+from accord.memory.events import Comparison, Consolidated, Rated, Verdict
 from accord.memory.ids import memory_id
 from accord.memory.log import Log
 from accord.memory.observations import Observation
-from accord.memory.ratings import Rated
-from accord.memory.verdicts import Verdict
 from accord.projections.models.network import Floats
-from accord.projections.vectors import Vectors
+from accord.projections.views.vectors import VectorStore
 from scripts.benchmarks.speed import notes
 from scripts.benchmarks.speed.notes import Note
 from scripts.benchmarks.speed.systems import MODEL, OWNER
@@ -54,7 +52,10 @@ def stand_ins(space: Workspace) -> StandIns:
 
 def _recipe(system: str) -> str:
     """Changes with the notes, and with Accord's tables."""
-    formats = [*sorted((ROOT / "memory/migrations/versions").glob("*.py")), ROOT / "projections/vectors.py"]
+    formats = [
+        *sorted((ROOT / "memory/db/migrations/versions").glob("*.py")),
+        ROOT / "projections/views/vectors.py",
+    ]
     made_from = [*notes.texts(100), *(file.read_text() for file in formats if system == "Accord")]
     return hashlib.sha256("".join(made_from).encode()).hexdigest()[:8]
 
@@ -68,7 +69,7 @@ def _pages(space: Workspace, system: str, size: int) -> Iterator[tuple[list[Note
 
 def _fill_accord(space: Workspace, system: str, location: str, size: int) -> None:
     log = Log(Database(location), "default")
-    vectors, positions = Vectors(log, MODEL), []
+    vectors, positions = VectorStore(log, MODEL), []
     with accord.Store(log) as store:
         for page, matrix in _pages(space, system, size):
             seen = store.observe_many(

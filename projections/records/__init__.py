@@ -1,1 +1,0 @@
-"""The records' view, and the operations that keep it level with the log."""
