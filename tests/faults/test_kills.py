@@ -2,11 +2,11 @@ import os
 import random
 import signal
 import time
+from operator import methodcaller
 
 import pytest
 from sqlalchemy import Engine, event
 
-import accord
 from accord.consolidator import passes
 from tests.faults.load import Receipts, assert_whole, fork, keep_writing, write
 from tests.helpers import connect
@@ -56,7 +56,7 @@ def test_projections_killed(db, store, rounds):
     store.consolidate()
     before = list(store.memories())
     for _ in range(rounds(4, 25)):
-        killed_during(lambda: forever(db, accord.Store.rebuild), rng, 120)
+        killed_during(lambda: forever(db, methodcaller("rebuild")), rng, 120)
         assert_whole(db, names)
         assert list(store.memories()) == before
 
@@ -68,7 +68,7 @@ def test_passes_killed(db, store, rounds, monkeypatch):
         for number in range(4):
             names.append(f"w{round}-{number}")
             write(store, names[-1])
-        killed_during(lambda: forever(db, accord.Store.consolidate), rng, 350)
+        killed_during(lambda: forever(db, methodcaller("consolidate")), rng, 350)
         assert_whole(db, names)
     store.consolidate()
     assert store.status().pending == 0
