@@ -57,7 +57,7 @@ def _awaited(
             bound, *map(_for_thread, args), **{k: _for_thread(v) for k, v in kwargs.items()}
         )
         if any(map(callable, (*args, *kwargs.values()))):
-            # A plan may think for long, and may call the store, so it must not hold one of a lane's threads.
+            # A plan may think for long, and may call the store, so it must not hold one of a pool's threads.
             return await to_thread.run_sync(run, limiter=CapacityLimiter(1))
         return await self._pools.run(pool, run)
 

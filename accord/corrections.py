@@ -1,4 +1,4 @@
-"""What people and agents decide by hand. Each correction is an event, and takes effect at once."""
+"""Corrections, which people and agents make by hand. Each is an event, and takes effect at once."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
@@ -60,13 +60,13 @@ def correct(beliefs_view: Projector, agent: str, plan: Callable[[EvidenceLoader]
 
 
 def retract(loader: EvidenceLoader, id: str, only_by: str | None) -> Plan:
-    beliefs, seen, state = loader.find(id)
-    named = state.members if names_memory(id) else [seen]
-    if only_by and not (named := [own for own in named if own.agent == only_by]):
+    beliefs, observation, state = loader.find(id)
+    named = state.members if names_memory(id) else [observation]
+    if only_by and not (named := [member for member in named if member.agent == only_by]):
         raise NotAllowed(f"{only_by} did not observe {id}; observe what is true instead, or ask an operator")
-    gone = {own.position for own in named} - beliefs.evidence.retracted.keys()
-    remaining = min({own.position for own in state.members} - gone, default=None)
-    return Retracted(observations=sorted(gone), heir=remaining) if gone else None, [seen.position]
+    gone = {member.position for member in named} - beliefs.evidence.retracted.keys()
+    remaining = min({member.position for member in state.members} - gone, default=None)
+    return Retracted(observations=sorted(gone), heir=remaining) if gone else None, [observation.position]
 
 
 def resolve(loader: EvidenceLoader, id: str) -> Plan:
@@ -81,7 +81,10 @@ def resolve(loader: EvidenceLoader, id: str) -> Plan:
         raise InvalidInput(f"{id} has no rival to overrule; list the open disputes with conflicts")
     first = winner.members[0].position
     overruled = {
-        seen.position for loser in losers if loser.statement != winner.statement for seen in loser.members
+        observation.position
+        for loser in losers
+        if loser.statement != winner.statement
+        for observation in loser.members
     }
     return Resolved(winner=first, losers=sorted(overruled)), [first]
 
@@ -90,7 +93,7 @@ def merge(loader: EvidenceLoader, ids: Sequence[str]) -> Plan:
     named = [_find_unretracted(loader, id)[1:] for id in ids]
     group = {position for _, state in named for position in _statement(loader, state)}
     changes = len(group) > len(_statement(loader, named[0][1]))
-    shown = max((seen for seen, _ in named), key=lambda seen: seen.observed_at)
+    shown = max((observation for observation, _ in named), key=lambda observation: observation.observed_at)
     return Regrouped(action="merge", groups=[sorted(group)]) if changes else None, [shown.position]
 
 
@@ -108,18 +111,20 @@ def split(loader: EvidenceLoader, id: str) -> Plan:
     }
     seams: list[Callable[[Observation], Hashable]] = (
         [
-            lambda seen: first_placed.get(seen.position, seen.position),
-            lambda seen: (normalise(seen.text), seen.claim),
-            lambda seen: seen.position,
+            lambda observation: first_placed.get(observation.position, observation.position),
+            lambda observation: (normalise(observation.text), observation.claim),
+            lambda observation: observation.position,
         ]
         if names_memory(id)
-        else [lambda seen: seen.position == named.position]
+        else [lambda observation: observation.position == named.position]
     )
     seam = next(seam for seam in seams if len(set(map(seam, state.members))) > 1)
     groups: dict[Hashable, list[int]] = defaultdict(list)
     for position in sorted(positions):
         groups[seam(evidence.observations.get(position, state.members[0]))].append(position)
-    return Regrouped(action="split", groups=list(groups.values())), [seen.position for seen in state.members]
+    return Regrouped(action="split", groups=list(groups.values())), [
+        observation.position for observation in state.members
+    ]
 
 
 def rate(loader: EvidenceLoader, name: str, reliability: float | None) -> Plan:
@@ -134,13 +139,15 @@ def configure(_: EvidenceLoader, dispute_window: timedelta) -> Plan:
 
 
 def _find_unretracted(loader: EvidenceLoader, id: str) -> tuple[Beliefs, Observation, MemoryState]:
-    beliefs, seen, state = loader.find(id)
-    if state.ending == "retracted" or (seen.position in beliefs.evidence.retracted and not names_memory(id)):
+    beliefs, observation, state = loader.find(id)
+    if state.ending == "retracted" or (
+        observation.position in beliefs.evidence.retracted and not names_memory(id)
+    ):
         raise InvalidInput(f"{id} was retracted; observe it again if it holds")
-    return beliefs, seen, state
+    return beliefs, observation, state
 
 
 def _statement(loader: EvidenceLoader, state: MemoryState) -> list[int]:
     if state.statement == UNPLACED:
-        return [seen.position for seen in state.members]
+        return [observation.position for observation in state.members]
     return loader.evidence.members[state.statement]

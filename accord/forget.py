@@ -48,19 +48,19 @@ class Erasure(Input):
         return self
 
 
-def forget(beliefs_view: Projector, asked: Erasure) -> list[Forgotten]:
+def forget(beliefs_view: Projector, request: Erasure) -> list[Forgotten]:
     """Erase, and append the event that says so. What is gone already makes no second event."""
     log = beliefs_view.log
-    if asked.only_own and not asked.id and asked.observed_by != asked.agent:
-        raise NotAllowed(f"{asked.agent} may forget only its own observations; ask an operator")
+    if request.only_own and not request.id and request.observed_by != request.agent:
+        raise NotAllowed(f"{request.agent} may forget only its own observations; ask an operator")
     while True:
         loader = EvidenceLoader(beliefs_view)
-        ids = _named(loader, asked.id, asked) if asked.id else _observed(log, asked)
-        rejudge = [] if asked.everything else _merged_through(loader, set(map(position_of, ids)))
+        ids = _named(loader, request.id, request) if request.id else _observed(log, request)
+        rejudge = [] if request.everything else _merged_through(loader, set(map(position_of, ids)))
         with changing_views(log, Forgotten.type) as connection:
             if beliefs_view.checkpoint(connection).revision == loader.revision:
-                parts = list(_in_parts(ids, _of_records(log, connection, asked), rejudge))
-                log.append(connection, [part.by(asked.agent) for part in parts])
+                parts = list(_in_parts(ids, _of_records(log, connection, request), rejudge))
+                log.append(connection, [part.by(request.agent) for part in parts])
                 for part in parts:
                     erase(log, connection, part)
                 return parts
@@ -69,16 +69,16 @@ def forget(beliefs_view: Projector, asked: Erasure) -> list[Forgotten]:
 def _in_parts(ids: dict[str, str], of_records: Sequence[int], rejudge: Sequence[int]) -> Iterator[Forgotten]:
     """Several events for a large erasure, so that none is too long to export."""
     lists: list[Collection[Any]] = [ids, of_records, rejudge]
-    for some, erased, again in zip_longest(*(chunks(own, _PART) for own in lists), fillvalue=()):
+    for some, erased, again in zip_longest(*(chunks(items, _PART) for items in lists), fillvalue=()):
         agents = Counter(ids[id] for id in some)
         yield Forgotten(observations=some, agents=agents, record_events=erased, rejudge=again)
 
 
-def _named(loader: EvidenceLoader, id: str, asked: Erasure) -> dict[str, str]:
+def _named(loader: EvidenceLoader, id: str, request: Erasure) -> dict[str, str]:
     """By id, the agents of the observations that are left to erase."""
     log = loader.projector.log
     try:
-        beliefs, seen, state = loader.find(id)
+        beliefs, observation, state = loader.find(id)
     except NotFound:
         with log.database.read() as connection:
             event = log.at(connection, [position_of(id)]).get(position_of(id))
@@ -89,34 +89,34 @@ def _named(loader: EvidenceLoader, id: str, asked: Erasure) -> dict[str, str]:
         ):
             return {}
         raise
-    named = [*state.members, *beliefs.taken_back(state)] if names_memory(id) else [seen]
-    if asked.only_own and any(own.agent != asked.agent for own in named):
+    named = [*state.members, *beliefs.retracted_from(state)] if names_memory(id) else [observation]
+    if request.only_own and any(member.agent != request.agent for member in named):
         raise NotAllowed(
-            f"{id} is not {asked.agent}'s alone; forget its own observation by id, or ask an operator"
+            f"{id} is not {request.agent}'s alone; forget its own observation by id, or ask an operator"
         )
-    return {own.id: own.agent for own in sorted(named, key=lambda own: own.position)}
+    return {member.id: member.agent for member in sorted(named, key=lambda member: member.position)}
 
 
-def _observed(log: Log, asked: Erasure) -> dict[str, str]:
-    if asked.record:
+def _observed(log: Log, request: Erasure) -> dict[str, str]:
+    if request.record:
         return {}
     query = select(events.c.position, events.c.recorded_at, events.c.agent).order_by(events.c.position)
     query = query.where(events.c.namespace == log.namespace, events.c.type == OBSERVED, has_payload)
     with log.database.read() as connection:
         rows = connection.execute(
-            query if asked.everything else query.where(events.c.agent == asked.observed_by)
+            query if request.everything else query.where(events.c.agent == request.observed_by)
         )
         return {observation_id(position, recorded_at): agent for position, recorded_at, agent in rows}
 
 
-def _of_records(log: Log, connection: Connection, asked: Erasure) -> tuple[int, ...]:
-    if asked.everything:
+def _of_records(log: Log, connection: Connection, request: Erasure) -> tuple[int, ...]:
+    if request.everything:
         query = select(events.c.position).where(
             events.c.namespace == log.namespace, about_records, has_payload
         )
-    elif asked.record:
-        own = record_events.c.namespace == log.namespace, record_events.c.name == asked.record
-        query = select(record_events.c.position).where(*own)
+    elif request.record:
+        where = record_events.c.namespace == log.namespace, record_events.c.name == request.record
+        query = select(record_events.c.position).where(*where)
     else:
         return ()
     return tuple(sorted(connection.scalars(query)))
@@ -127,7 +127,12 @@ def _merged_through(loader: EvidenceLoader, gone: Collection[int]) -> list[int]:
     evidence = loader.evidence
     loader.load(gone)
     statements = set(filter(None, map(evidence.statement_of.get, gone)))
-    others = {own for statement in statements for own in evidence.members[statement] if own not in gone}
+    others = {
+        position
+        for statement in statements
+        for position in evidence.members[statement]
+        if position not in gone
+    }
     leaning: set[int] = set()
     for event in loader.decisions_about(others):
         if event.type == Regrouped.type:
@@ -144,9 +149,9 @@ def erase(log: Log, connection: Connection, forgotten: Forgotten) -> None:
     """Remove what the event names, and all that came from it. The views must have read what it names."""
 
     def delete(column: Column[Any], values: list[Any], *more: Any) -> None:
-        own = column.table.c.namespace == log.namespace
+        where = column.table.c.namespace == log.namespace
         for chunk in chunks(values):
-            connection.execute(column.table.delete().where(own, column.in_(chunk), *more))
+            connection.execute(column.table.delete().where(where, column.in_(chunk), *more))
 
     positions = forgotten.positions
     log.erase(connection, positions)

@@ -1,4 +1,4 @@
-"""How a namespace stands."""
+"""The counts and the health of a namespace."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,7 +16,7 @@ class StoreStatus:
     database: str
     namespace: str
     position: int
-    """Of the last event."""
+    """The position of the last event."""
     observations: int
     pending: int
     """Observations that the judge has yet to look at."""
@@ -27,7 +27,7 @@ class StoreStatus:
     error: str | None
     """What went wrong in the last pass."""
     conflict_rates: ConflictRates
-    """Of the latest writes to records."""
+    """How often the latest writes to records conflicted."""
 
 
 def read_status(log: Log) -> StoreStatus:

@@ -10,7 +10,7 @@ Pool = Literal["door", "quick", "search", "long"]
 
 
 class ThreadPools:
-    """Each lane has threads of its own, so that a write never queues behind a model or a pass."""
+    """Each kind of call has threads of its own, so that a write never queues behind a model or a pass."""
 
     def __init__(self) -> None:
         widths: dict[Pool, int] = {"door": 2, "quick": 6, "search": 4, "long": 2}

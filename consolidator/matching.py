@@ -43,28 +43,30 @@ class Matcher:
         self._evidence = loader.evidence
         self._judge = judge
 
-    def place(self, seen: Observation) -> Consolidated:
+    def place(self, observation: Observation) -> Consolidated:
         """Compare with all that has been placed, and add the result to the evidence."""
-        if (statement := self._evidence.statement_of.get(seen.position)) is not None:
+        if (statement := self._evidence.statement_of.get(observation.position)) is not None:
             # Someone put it there by hand. That stands, and only its rivals are to be found.
-            found = self._compare(seen, self._candidates(seen, statement))
+            found = self._compare(observation, self._candidates(observation, statement))
             comparisons = [comparison for comparison in found if comparison.verdict.relation == "conflict"]
         else:
-            comparisons = self._equal(seen) or self._judged(seen)
+            comparisons = self._equal(observation) or self._judged(observation)
             same = [c.first for c in comparisons if c.verdict.relation == "same"]
-            statement = self._evidence.statement_of[same[0]] if same else seen.position
-        comparisons += self._rival_claim(seen, statement)
-        comparisons += self._neighbours(seen, statement, comparisons)
+            statement = self._evidence.statement_of[same[0]] if same else observation.position
+        comparisons += self._rival_claim(observation, statement)
+        comparisons += self._neighbours(observation, statement, comparisons)
 
-        self._loader.place(seen.position, statement, comparisons)
-        return self._emit(seen, statement, comparisons)
+        self._loader.place(observation.position, statement, comparisons)
+        return self._emit(observation, statement, comparisons)
 
-    def _emit(self, seen: Observation, statement: int, comparisons: Sequence[Comparison]) -> Consolidated:
+    def _emit(
+        self, observation: Observation, statement: int, comparisons: Sequence[Comparison]
+    ) -> Consolidated:
         beliefs = self._loader.beliefs()
-        state = beliefs.state(seen.position)
+        state = beliefs.state(observation.position)
         assert state is not None
         return Consolidated(
-            observation=seen.position,
+            observation=observation.position,
             statement=statement,
             comparisons=tuple(comparisons),
             judge=self._judge.version,
@@ -73,18 +75,25 @@ class Matcher:
             confidence=round(beliefs.odds.confidence(state), 4),
         )
 
-    def _equal(self, seen: Observation) -> list[Comparison]:
-        for stage, twin in (("claims", self._same_claim(seen)), ("text", self._same_text(seen))):
-            if twin and (stage == "claims" or self._needs_judge(seen, self._evidence.statement_of[twin])):
-                return [Comparison(first=twin, second=seen.position, verdict=Verdict("same", 1.0, stage))]
+    def _equal(self, observation: Observation) -> list[Comparison]:
+        for stage, twin in (
+            ("claims", self._same_claim(observation)),
+            ("text", self._same_text(observation)),
+        ):
+            if twin and (
+                stage == "claims" or self._needs_judge(observation, self._evidence.statement_of[twin])
+            ):
+                return [
+                    Comparison(first=twin, second=observation.position, verdict=Verdict("same", 1.0, stage))
+                ]
         return []
 
-    def _judged(self, seen: Observation) -> list[Comparison]:
-        candidates = self._candidates(seen, None)
+    def _judged(self, observation: Observation) -> list[Comparison]:
+        candidates = self._candidates(observation, None)
         kept = []
         # The closest goes first and alone: if it is the same, its rivals are known and the rest is saved.
         for group in (candidates[:1], candidates[1:]):
-            for comparison in self._compare(seen, group):
+            for comparison in self._compare(observation, group):
                 verdict = comparison.verdict
                 if verdict.relation == "same" and verdict.sure:
                     return [comparison]
@@ -92,25 +101,29 @@ class Matcher:
                     kept.append(comparison)
         return kept
 
-    def _candidates(self, seen: Observation, own: int | None) -> list[int]:
-        if seen.claim and not self._has_plain_text():
+    def _candidates(self, observation: Observation, statement: int | None) -> list[int]:
+        if observation.claim and not self._has_plain_text():
             return []
-        similar = self._similar_statements(seen)
-        return [other for other in similar if other != own and self._needs_judge(seen, other)]
+        similar = self._similar_statements(observation)
+        return [other for other in similar if other != statement and self._needs_judge(observation, other)]
 
-    def _needs_judge(self, seen: Observation, statement: int) -> bool:
+    def _needs_judge(self, observation: Observation, statement: int) -> bool:
         """Whether the judge compares their texts. Two claims are compared as claims instead."""
-        return not (seen.claim and self._evidence.has_claim(statement))
+        return not (observation.claim and self._evidence.has_claim(statement))
 
-    def _rival_claim(self, seen: Observation, statement: int) -> list[Comparison]:
+    def _rival_claim(self, observation: Observation, statement: int) -> list[Comparison]:
         """One link joins a topic's conflict group, within which the rules compare claims themselves."""
-        latest = self._same_topic(seen)
+        latest = self._same_topic(observation)
         group_of = self._evidence.group_of
         if not latest or group_of[self._evidence.statement_of[latest]] == group_of.get(statement):
             return []
-        return [Comparison(first=latest, second=seen.position, verdict=Verdict("conflict", 1.0, "claims"))]
+        return [
+            Comparison(first=latest, second=observation.position, verdict=Verdict("conflict", 1.0, "claims"))
+        ]
 
-    def _neighbours(self, seen: Observation, statement: int, made: Sequence[Comparison]) -> list[Comparison]:
+    def _neighbours(
+        self, observation: Observation, statement: int, made: Sequence[Comparison]
+    ) -> list[Comparison]:
         """In a long chain of values, those next to it in time need not be among the most similar."""
         evidence = self._evidence
         judged = {evidence.statement_of[comparison.first]: comparison.verdict.relation for comparison in made}
@@ -119,25 +132,27 @@ class Matcher:
             neighbour
             for other in joined
             for neighbour in self._loader.timelines.of(other).neighbours(
-                seen.observed_at, seen.position, NEIGHBOURS
+                observation.observed_at, observation.position, NEIGHBOURS
             )
             if neighbour != statement
             and neighbour not in judged
             and not evidence.settled(statement, neighbour)
-            and self._needs_judge(seen, neighbour)
+            and self._needs_judge(observation, neighbour)
         )
         known = statement in evidence.group_of
         return [
             comparison if comparison.verdict.relation == "conflict" else _as_unrelated(comparison)
-            for comparison in self._compare((known and evidence.representative(statement)) or seen, met)
+            for comparison in self._compare(
+                (known and evidence.representative(statement)) or observation, met
+            )
         ]
 
-    def _compare(self, seen: Observation, statements: Iterable[int]) -> list[Comparison]:
+    def _compare(self, observation: Observation, statements: Iterable[int]) -> list[Comparison]:
         representatives = list(filter(None, map(self._evidence.representative, statements)))
         if not representatives:
             return []
         try:
-            verdicts = self._judge.compare([Pair(other, seen) for other in representatives])
+            verdicts = self._judge.compare([Pair(other, observation) for other in representatives])
         except Exception as error:
             # If even this fails, the judge is at fault and not the observation.
             plain = [
@@ -147,16 +162,16 @@ class Matcher:
             self._judge.compare([Pair(*plain)])
             raise Unjudged(describe(error)) from error
         return [
-            Comparison(first=representative.position, second=seen.position, verdict=verdict)
+            Comparison(first=representative.position, second=observation.position, verdict=verdict)
             for representative, verdict in zip(representatives, verdicts, strict=True)
         ]
 
-    def _similar_statements(self, seen: Observation) -> list[int]:
+    def _similar_statements(self, observation: Observation) -> list[int]:
         """At most LIMIT statements that are close in meaning or share rare words, the closest first."""
         before = self._loader.judged_through + 1
         with self._model.reading() as snapshot:
-            nearest = snapshot.index.nearest(seen.position, NEAREST, before)
-            sharing = snapshot.index.sharing_words(seen.position, SHARING, before)
+            nearest = snapshot.index.nearest(observation.position, NEAREST, before)
+            sharing = snapshot.index.sharing_words(observation.position, SHARING, before)
         close = [at for rank, (at, cosine) in enumerate(nearest) if rank < ALWAYS or cosine >= MIN_SIMILARITY]
         self._loader.load([*close, *sharing])
 
@@ -171,32 +186,34 @@ class Matcher:
         with self._model.reading() as snapshot:
             return snapshot.index.has_plain_text(self._loader.judged_through)
 
-    def _same_text(self, seen: Observation) -> int | None:
+    def _same_text(self, observation: Observation) -> int | None:
         """The latest placed observation in the same words. Two claims are never matched by their text."""
-        said = utterance(seen.text, seen.agent)
+        said = utterance(observation.text, observation.agent)
 
         def latest(claimed: bool) -> int | None:
             with self._model.reading() as snapshot:
-                alike = snapshot.index.worded_like(seen.text, claimed, through=self._loader.judged_through)
+                alike = snapshot.index.worded_like(
+                    observation.text, claimed, through=self._loader.judged_through
+                )
                 return self._first_placed(
                     other for other in alike if utterance(other.text, other.agent) == said
                 )
 
-        return latest(False) or (None if seen.claim else latest(True))
+        return latest(False) or (None if observation.claim else latest(True))
 
-    def _same_claim(self, seen: Observation) -> int | None:
-        if not seen.claim:
+    def _same_claim(self, observation: Observation) -> int | None:
+        if not observation.claim:
             return None
-        key = claim_key(seen.claim)
-        return self._claiming(seen.claim, lambda other: claim_key(other) == key, any_value=False)
+        key = claim_key(observation.claim)
+        return self._claiming(observation.claim, lambda other: claim_key(other) == key, any_value=False)
 
-    def _same_topic(self, seen: Observation) -> int | None:
+    def _same_topic(self, observation: Observation) -> int | None:
         """The latest claim that gave this subject's attribute its one value."""
-        if not seen.claim or seen.claim.many:
+        if not observation.claim or observation.claim.many:
             return None
-        topic = claim_key(seen.claim)[0]
+        topic = claim_key(observation.claim)[0]
         return self._claiming(
-            seen.claim, lambda other: not other.many and claim_key(other)[0] == topic, any_value=True
+            observation.claim, lambda other: not other.many and claim_key(other)[0] == topic, any_value=True
         )
 
     def _claiming(self, claim: Claim, equal: Callable[[Claim], bool], any_value: bool) -> int | None:

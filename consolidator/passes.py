@@ -60,7 +60,7 @@ class ConsolidationPass:
         return faults
 
     def _judge_batch(self, lease: ConsolidationLease, batch: list[int], faults: dict[int, Exception]) -> int:
-        """Read, think, then commit. Returns how much of the batch is dealt with."""
+        """Judge outside any transaction, then commit. Returns how many observations were handled."""
         revision = self._beliefs.revision()
         self._model.catch_up()
         # It runs ahead of the log until the commit, so it is kept only if that succeeds.
@@ -75,8 +75,8 @@ class ConsolidationPass:
             position = batch[handled]
             handled += 1
             try:
-                if position not in faults and (seen := loader.evidence.observations.get(position)):
-                    decisions.append(matcher.place(seen))
+                if position not in faults and (observation := loader.evidence.observations.get(position)):
+                    decisions.append(matcher.place(observation))
             except Unjudged as error:
                 faults[position] = error
 

@@ -24,12 +24,12 @@ SOON = 24
 
 
 @dataclass
-class Ballots:
+class Votes:
     """The reports that say something about their agents. Values are numbered as they are added."""
 
     agents: dict[str, int] = field(default_factory=dict)
     votes: list[tuple[int, int]] = field(default_factory=list)
-    """Value and agent."""
+    """Each is the number of a value and the number of an agent."""
     rivals: list[tuple[int, int]] = field(default_factory=list)
     truths: list[float] = field(default_factory=list)
     """For each value: 1 or 0 where it is known, else NaN."""
@@ -50,7 +50,7 @@ class Ballots:
 
 
 def _at_odds(timeline: Timeline, one: MemoryState, other: MemoryState) -> bool:
-    """Whether both spoke of the same time. A change in the world is held against nobody."""
+    """Whether two memories are about the same time. A change in the world is held against nobody."""
     old, new = sorted((one, other), key=lambda state: state.valid_from)
     return (
         new.valid_from <= old.last_seen + timeline.trust.window
@@ -79,22 +79,22 @@ def _known_outcomes(timeline: Timeline) -> dict[MemoryState, float]:
 
 
 def learn(timelines: Iterable[Timeline], pinned: Mapping[str, float]) -> dict[str, Rating]:
-    ballots = Ballots()
+    tally = Votes()
     for timeline in timelines:
-        ballots.add(timeline)
-    if not ballots.votes:
+        tally.add(timeline)
+    if not tally.votes:
         return {}
-    value, agent = np.array(ballots.votes).T
-    own, rival = np.array([*ballots.rivals, *(pair[::-1] for pair in ballots.rivals)], int).reshape(-1, 2).T
-    truths = np.array(ballots.truths)
-    fixed = np.array([min(pinned.get(name, np.nan), CEILING) for name in ballots.agents])
+    value, agent = np.array(tally.votes).T
+    side, rival = np.array([*tally.rivals, *(pair[::-1] for pair in tally.rivals)], int).reshape(-1, 2).T
+    truths = np.array(tally.truths)
+    fixed = np.array([min(pinned.get(name, np.nan), CEILING) for name in tally.agents])
     checked = np.bincount(agent)
 
     def chances(reliability: NDArray[np.float64]) -> NDArray[np.float64]:
-        """For each vote, that it is right."""
+        """The chance that each vote is right."""
         strengths = np.maximum(0, strength_of(np.where(np.isnan(fixed), reliability, fixed)))
         odds = odds_of(np.bincount(value, strengths[agent], len(truths)).astype(np.float64))
-        shares = odds / (odds + np.bincount(own, odds[rival], len(truths)) + ALTERNATIVES)
+        shares = odds / (odds + np.bincount(side, odds[rival], len(truths)) + ALTERNATIVES)
         return np.where(np.isnan(truths), shares, truths)[value]
 
     def record(right: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -106,7 +106,7 @@ def learn(timelines: Iterable[Timeline], pinned: Mapping[str, float]) -> dict[st
     # Squared error tells agents apart best, but flatters them. So the expected share right is kept.
     right = chances(reliability)
     rows = zip(
-        ballots.agents,
+        tally.agents,
         record(right).tolist(),
         checked.tolist(),
         np.bincount(agent, right).tolist(),

@@ -1,1 +1,1 @@
-"""The write side: events, the log, leases and the database."""
+"""The write side: events, the log, records, leases and the database."""

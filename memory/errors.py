@@ -1,4 +1,4 @@
-"""Every error that Accord raises. A message is one line: the cause, then the remedy."""
+"""Accord's errors, except the records' `Conflict`. A message is one line: the cause, then the remedy."""
 
 from datetime import datetime
 

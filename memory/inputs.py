@@ -1,4 +1,4 @@
-"""What callers may send. It is checked once, here, so that both databases see the same."""
+"""The types and limits from which each call's arguments are checked, alike for both databases."""
 
 import json
 import math

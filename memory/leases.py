@@ -22,7 +22,7 @@ _LATEST = select(leases.c.holder, leases.c.token, leases.c.expires_at).where(
 
 @dataclass(frozen=True, slots=True)
 class Grant:
-    """One tenure of a lease. Each has a higher token than all before it."""
+    """One holding of a lease. Each has a higher token than all before it."""
 
     name: str
     holder: str
@@ -70,7 +70,7 @@ class Leases:
             return self._store(connection, Grant(name, holder, token, self._database.clock(connection) + ttl))
 
     def release(self, name: str, holder: str, token: int) -> bool:
-        """End this tenure, and say whether it still held. The row stays, so that tokens keep rising."""
+        """End the lease, and say whether it still held. The row stays, so that tokens keep rising."""
         with self._database.write() as connection:
             self._log.lock(connection)
             grant = self.current(connection, name)

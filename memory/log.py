@@ -100,9 +100,9 @@ class Log:
     def unerased(self, connection: Connection, positions: Collection[int]) -> set[int]:
         query = select(events.c.position).where(events.c.namespace == self.namespace, has_payload)
         return {
-            own
+            position
             for chunk in chunks(positions)
-            for own in connection.scalars(query.where(events.c.position.in_(chunk)))
+            for position in connection.scalars(query.where(events.c.position.in_(chunk)))
         }
 
     def observed_after(self, connection: Connection, position: int) -> Counter[str]:

@@ -83,8 +83,8 @@ class NewObservation(Input):
         return self
 
     def draft(self) -> Draft:
-        own = self.model_fields_set - _ENVELOPE
-        payload = self.model_dump(mode="json", include=own, exclude_defaults=True)
+        given = self.model_fields_set - _ENVELOPE
+        payload = self.model_dump(mode="json", include=given, exclude_defaults=True)
         return Draft(OBSERVED, self.agent, payload, self.observed_at, self.key)
 
 
@@ -149,7 +149,10 @@ def find(log: Log, connection: Connection, ids: Collection[str]) -> list[Observa
 
 
 def observations_at(log: Log, connection: Connection, positions: Collection[int]) -> dict[int, Observation]:
-    return {seen.position: seen for seen in observations_in(log.at(connection, positions).values())}
+    return {
+        observation.position: observation
+        for observation in observations_in(log.at(connection, positions).values())
+    }
 
 
 def observations_in(events: Iterable[Event]) -> list[Observation]:

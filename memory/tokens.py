@@ -75,11 +75,13 @@ class Tokens:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def create(self, asked: NewToken) -> str:
+    def create(self, request: NewToken) -> str:
         """Returns the secret, which cannot be had again."""
         id, created_at = secrets.token_hex(6), now()
-        expires_at = created_at + asked.expires_in if asked.expires_in else None
-        token = Token(id, asked.agent, asked.namespace or EVERY_NAMESPACE, asked.role, created_at, expires_at)
+        expires_at = created_at + request.expires_in if request.expires_in else None
+        token = Token(
+            id, request.agent, request.namespace or EVERY_NAMESPACE, request.role, created_at, expires_at
+        )
         secret = f"accord_{id}_{secrets.token_hex(24)}"
         with self._database.write() as connection:
             connection.execute(tokens.insert(), asdict(token) | {"digest": _digest(secret)})

@@ -1,1 +1,1 @@
-"""The read side: views folded from the log, belief, text analysis, search and encoders."""
+"""The read side: views, belief, search, the read model that holds them, and recall."""

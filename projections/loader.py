@@ -254,12 +254,12 @@ class EvidenceLoader:
     def find(self, id: str) -> tuple[Beliefs, Observation, MemoryState]:
         """The observation that an id is named after, and the memory that holds it under present beliefs."""
         with self._log.database.read() as connection:
-            (seen,) = find(self._log, connection, [id])
-        self.load([seen.position])
+            (observation,) = find(self._log, connection, [id])
+        self.load([observation.position])
         beliefs = self.beliefs()
-        if (state := beliefs.state(seen.position)) is None:
+        if (state := beliefs.state(observation.position)) is None:
             raise NotFound(f"{id} has been forgotten")
-        return beliefs, seen, state
+        return beliefs, observation, state
 
     def decisions_about(self, positions: Collection[int]) -> list[Event]:
         """The events that placed, linked or corrected these observations, in order."""
@@ -278,7 +278,10 @@ class EvidenceLoader:
         with self._log.database.read() as connection:
             known = known | observations_at(self._log, connection, named - known.keys())
         return explanation.explain(
-            beliefs, state, decisions, {seen.position: seen.id for seen in known.values()}
+            beliefs,
+            state,
+            decisions,
+            {observation.position: observation.id for observation in known.values()},
         )
 
     def memories(self, statuses: Collection[Status] | None, after: int) -> Iterator[Memory]:

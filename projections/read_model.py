@@ -143,10 +143,10 @@ class ReadModel:
         if len(newest) == _OWN_SHARE_TEXTS and time.monotonic() - self._pass_seen_at < _PASS_SECONDS:
             newest = []  # A pass is part of the way through a large backlog. Competing would slow both.
         batch, size = [], 0
-        for seen in newest:
-            if size + len(seen.text) <= _OWN_SHARE_CHARACTERS:
-                batch.append(seen)
-                size += len(seen.text)
+        for observation in newest:
+            if size + len(observation.text) <= _OWN_SHARE_CHARACTERS:
+                batch.append(observation)
+                size += len(observation.text)
         return snapshot.encoder, batch
 
     def _catch_up(self) -> _Contents:

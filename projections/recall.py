@@ -137,18 +137,18 @@ class ResultBuilder:
                 )
             return
         beliefs = self._beliefs
-        seen = beliefs.evidence.observations.get(position)
+        observation = beliefs.evidence.observations.get(position)
         state = beliefs.state(position)
         if (
-            seen is None
+            observation is None
             or state is None
             or (position in beliefs.evidence.retracted and state.ending != "retracted")
         ):
             return
         if beliefs.status(state) == "pending":
-            self._take_pending(seen, score)
+            self._take_pending(observation, score)
             return
-        matched: Observation | None = seen
+        matched: Observation | None = observation
         while state and state not in self._visited:
             self._visited.add(state)
             if self._wanted(state) and (matched or any(map(self._filters.matches, state.members))):
@@ -156,11 +156,13 @@ class ResultBuilder:
                 return
             state, matched = state.successor if self._successors else None, None
 
-    def _take_pending(self, seen: Observation, score: float) -> None:
-        loader, words = self._loader, _wording(seen)
+    def _take_pending(self, observation: Observation, score: float) -> None:
+        loader, words = self._loader, _wording(observation)
         if words not in self._pending:
             self._pending_score[words] = score
-            alike = self._index.worded_like(seen.text, seen.claim is not None, after=loader.judged_through)
+            alike = self._index.worded_like(
+                observation.text, observation.claim is not None, after=loader.judged_through
+            )
             positions = [
                 one.position for one in filter(self._filters.matches, alike) if _wording(one) == words
             ]
@@ -168,7 +170,7 @@ class ResultBuilder:
             self._pending[words] = (
                 set(filter(loader.evidence.counts, positions)) - loader.evidence.statement_of.keys()
             )
-        self._pending[words].add(seen.position)
+        self._pending[words].add(observation.position)
 
     def _wanted(self, state: MemoryState) -> bool:
         beliefs, query = self._beliefs, self._query
@@ -177,11 +179,19 @@ class ResultBuilder:
         )
 
     def _memories(self) -> list[Memory]:
-        hits = {state: self._hit(state, score, seen) for state, (score, seen) in self._best.items()}
+        hits = {
+            state: self._hit(state, score, observation) for state, (score, observation) in self._best.items()
+        }
         judged = self._best.items() if self._pending else ()
-        twins = {_wording(seen): state for state, (_, seen) in judged if seen and not state.ending}
+        twins = {
+            _wording(observation): state
+            for state, (_, observation) in judged
+            if observation and not state.ending
+        }
         for words, repeats in self._pending.items():
-            state = self._beliefs.pending([self._beliefs.evidence.observations[own] for own in repeats])
+            state = self._beliefs.pending(
+                [self._beliefs.evidence.observations[position] for position in repeats]
+            )
             if self._wanted(state):
                 hit = self._hit(state, self._pending_score[words], None)
                 if twin := twins.get(words):
@@ -201,12 +211,13 @@ class ResultBuilder:
         )
 
     def _fold_shorter(self, hits: dict[MemoryState, Memory]) -> None:
-        """A note and one that says as much and more are one hit, unless either is in question."""
+        """A note and one that says as much and more are one hit, unless either is disputed or outdated."""
         evidence = self._beliefs.evidence
         plain = {e.statement: e for e, hit in hits.items() if hit.status == "current" and not hit.outdated}
         for statement, shorter in list(plain.items()):
             fuller = (
-                plain.get(evidence.statement_of.get(own, UNPLACED)) for own in evidence.fuller[statement]
+                plain.get(evidence.statement_of.get(position, UNPLACED))
+                for position in evidence.fuller[statement]
             )
             into = next((state for state in fuller if state and state is not shorter), None)
             if into is not None:
@@ -223,8 +234,8 @@ class ResultBuilder:
         return order
 
 
-def _wording(seen: Observation) -> Hashable:
-    return utterance(seen.text, seen.agent), seen.claim
+def _wording(observation: Observation) -> Hashable:
+    return utterance(observation.text, observation.agent), observation.claim
 
 
 def _outranks(update: Memory, outdated: Memory) -> bool:

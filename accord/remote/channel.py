@@ -39,11 +39,11 @@ class Channel:
     def call(
         self,
         operation: Operation,
-        asked: Input,
+        request: Input,
         headers: Mapping[str, str] | None = None,
         omit: Set[str] = frozenset(),
     ) -> Any:
-        values = {name: value for name, value in _plain(asked).items() if name not in omit}
+        values = {name: value for name, value in _plain(request).items() if name not in omit}
         path = re.sub(r"{(\w+)}", lambda match: _segment(values.pop(match[1])), operation.path)
         if operation.paged:
             return self._pages(operation, path, values)
@@ -122,10 +122,10 @@ class Channel:
         return self._clients[pid]
 
 
-def _plain(asked: Input) -> dict[str, Any]:
+def _plain(request: Input) -> dict[str, Any]:
     """The arguments that differ from their defaults, as JSON's types."""
     values: dict[str, Any] = to_jsonable_python(
-        asked.model_dump(exclude_defaults=True), timedelta_mode="float"
+        request.model_dump(exclude_defaults=True), timedelta_mode="float"
     )
     return values
 

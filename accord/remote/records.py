@@ -1,4 +1,4 @@
-"""The records' primitives, on a server. Plans, merge functions and renewals run on this side."""
+"""The records' backend on a server. Plans, merge functions and renewals run on this side."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -36,8 +36,8 @@ class HttpRecordBackend:
         for operation in RECORD_OPERATIONS:
             setattr(self, operation.name, partial(self._call, operation))
 
-    def _call(self, operation: Operation, *asked: Any) -> Any:
-        return self._channel.call(operation, *asked or [Nothing()])
+    def _call(self, operation: Operation, *request: Any) -> Any:
+        return self._channel.call(operation, *request or [Nothing()])
 
     def write(self, write: Write) -> Any:
         # A patch merges with later versions, so it names its own in the body. If-Match would forbid that.

@@ -66,8 +66,8 @@ class RemoteStore(Store):
         self.records = Records(cast(RecordBackend, HttpRecordBackend(self._channel)), "http")
 
     def observe_many(self, rows: Iterable[Mapping[str, Any]]) -> list[Observation]:
-        seen: list[Observation] = self._channel.call_many(OBSERVE, list(check_rows(rows)))
-        return seen
+        observations: list[Observation] = self._channel.call_many(OBSERVE, list(check_rows(rows)))
+        return observations
 
     def reembed(self, model: str | None = None) -> NoReturn:
         raise NotAllowed(

@@ -41,7 +41,7 @@ class Database:
         return self._transaction(self.backend.begin_read)
 
     def read_one(self) -> AbstractContextManager[Connection]:
-        """`read` for a single statement, which needs no round trips around it."""
+        """Like `read`, for a single statement, which needs no round trips around it."""
         return self._transaction(self.backend.begin_read_one)
 
     def write(self) -> AbstractContextManager[Connection]:
@@ -49,7 +49,7 @@ class Database:
         return self._transaction(self.backend.begin_write, writing=True)
 
     def autocommit_append(self) -> AbstractContextManager[Connection]:
-        """`write`, for nothing but one call of the backend's `append`, which may commit by itself."""
+        """Like `write`, for nothing but one call of the backend's `append`, which may commit by itself."""
         return self._transaction(self.backend.begin_append, writing=True)
 
     def clock(self, connection: Connection) -> datetime:

@@ -48,9 +48,7 @@ def partial_index(name: str, *columns: Column[Any], where: Any, unique: bool = F
 
 
 heads = namespaced(
-    "heads",
-    Column("position", BigInteger, nullable=False),
-    Column("recorded_at", Micros, nullable=False),
+    "heads", Column("position", BigInteger, nullable=False), Column("recorded_at", Micros, nullable=False)
 )
 
 events = namespaced(
@@ -71,9 +69,7 @@ partial_index("events_not_observed", events.c.namespace, events.c.position, even
 partial_index("events_key", events.c.namespace, events.c.key, where=events.c.key.is_not(None), unique=True)
 
 payloads = namespaced(
-    "payloads",
-    Column("position", BigInteger, primary_key=True),
-    Column("body", Text, nullable=False),
+    "payloads", Column("position", BigInteger, primary_key=True), Column("body", Text, nullable=False)
 )
 
 # How far each view has read the log.

@@ -69,15 +69,15 @@ class Records:
 
     def history(self, name: str, *, after: int = 0, limit: int | None = None) -> builtins.list[Record]:
         """The versions after `after`, oldest first, deletions included."""
-        asked = checked(requests.History, {"name": name, "after": after, "limit": limit})
-        return self.backend.history(asked)
+        request = checked(requests.History, {"name": name, "after": after, "limit": limit})
+        return self.backend.history(request)
 
     def list(
         self, prefix: str = "", *, after: str | None = None, limit: int | None = None
     ) -> builtins.list[Record]:
         """The records whose names start with `prefix`, by name."""
-        asked = checked(requests.RecordListing, {"prefix": prefix, "after": after, "limit": limit})
-        return self.backend.listing(asked)
+        request = checked(requests.RecordListing, {"prefix": prefix, "after": after, "limit": limit})
+        return self.backend.listing(request)
 
     def create(self, name: str, fields: Mapping[str, Any], **options: Unpack[WriteOptions]) -> Record:
         """Raises Conflict if the record exists."""
@@ -143,21 +143,23 @@ class Records:
 
     def lease(self, name: str, *, ttl: Seconds = 60, agent: str) -> Lease:
         """Keep other writers out for `ttl` seconds from now, or until the end of a `with` block."""
-        asked = checked(requests.NewLease, {"name": name, "ttl": ttl, "agent": agent})
+        request = checked(requests.NewLease, {"name": name, "ttl": ttl, "agent": agent})
         leases = self.backend.leases
-        return Lease(leases, leases.acquire(asked.name, asked.agent, asked.ttl), asked.ttl)
+        return Lease(leases, leases.acquire(request.name, request.agent, request.ttl), request.ttl)
 
     def renew(self, name: str, lease: Lease | int, *, ttl: Seconds = 60, agent: str) -> Grant:
-        asked = checked(requests.Renewal, {"name": name, "lease": _token(lease), "ttl": ttl, "agent": agent})
-        return self.backend.leases.renew(asked.name, asked.agent, asked.lease, asked.ttl)
+        request = checked(
+            requests.Renewal, {"name": name, "lease": _token(lease), "ttl": ttl, "agent": agent}
+        )
+        return self.backend.leases.renew(request.name, request.agent, request.lease, request.ttl)
 
     def release(self, name: str, lease: Lease | int, *, agent: str) -> bool:
         """End a lease, and say whether it still held."""
-        asked = checked(requests.HeldLease, {"name": name, "lease": _token(lease), "agent": agent})
-        return self.backend.leases.release(asked.name, asked.agent, asked.lease)
+        request = checked(requests.HeldLease, {"name": name, "lease": _token(lease), "agent": agent})
+        return self.backend.leases.release(request.name, request.agent, request.lease)
 
     def escalations(self) -> builtins.list[Escalation]:
-        """Those that are open, oldest first."""
+        """The open escalations, oldest first."""
         return self.backend.escalations()
 
     def close_escalation(self, id: str, *, agent: str) -> Escalation:
@@ -170,10 +172,10 @@ class Records:
         known = [*EditOptions.__annotations__]
         if unknown := options.keys() - known:
             raise InvalidInput(f"{min(unknown)!r} is not a known name; use {', '.join(known)}")
-        own = {"action": action, "name": name, "remove": remove, "interface": self._interface}
+        fixed = {"action": action, "name": name, "remove": remove, "interface": self._interface}
         fields = dict(fields) if isinstance(fields, Mapping) else fields
         return checked(
-            requests.Write, {**options, **own, "fields": fields, "lease": _token(options.get("lease"))}
+            requests.Write, {**options, **fixed, "fields": fields, "lease": _token(options.get("lease"))}
         )
 
 

@@ -73,10 +73,10 @@ def same(one: Any, other: Any) -> bool:
 
 def _barred(write: Write, current: Fields, unseen: set[str], rules: Sequence[Rule]) -> set[str]:
     barred = unseen & {*write.remove, *(write.fields.keys() - current.keys())}
-    own = {*write.fields, *write.remove}
+    written = {*write.fields, *write.remove}
     for group in (set(rule.fields) for rule in rules if rule.kind == "couple"):
         moved = group & unseen
-        barred |= {name for name in group & own if moved - {name}}
+        barred |= {name for name in group & written if moved - {name}}
     return barred
 
 

@@ -81,17 +81,21 @@ class RecordState:
         found = self._events(_CURRENT if version is None else _AT_VERSION, name=name, version=version)
         return found[0] if found else None
 
-    def history(self, asked: History) -> list[Record]:
+    def history(self, request: History) -> list[Record]:
         version = record_events.c.version
-        query = _EVENTS.where(version > asked.after).order_by(version).limit(asked.limit)
-        return self._records(self._events(query, name=asked.name))
+        query = _EVENTS.where(version > request.after).order_by(version).limit(request.limit)
+        return self._records(self._events(query, name=request.name))
 
-    def listing(self, asked: RecordListing) -> list[Record]:
+    def listing(self, request: RecordListing) -> list[Record]:
         name = records.c.name
         # One lower bound, because SQLite would use only one of two.
-        start = name > asked.after if asked.after and asked.after >= asked.prefix else name >= asked.prefix
-        query = _RECORDS.where(start, name <= asked.prefix + _LAST_ENDING, ~records.c.deleted)
-        return self._records(self._events(query.order_by(name).limit(asked.limit)))
+        start = (
+            name > request.after
+            if request.after and request.after >= request.prefix
+            else name >= request.prefix
+        )
+        query = _RECORDS.where(start, name <= request.prefix + _LAST_ENDING, ~records.c.deleted)
+        return self._records(self._events(query.order_by(name).limit(request.limit)))
 
     def floor(self) -> int:
         """The version before a new record's first."""
@@ -197,26 +201,26 @@ class SqlRecordBackend:
         self.leases = Leases(log, scope=LEASE_SCOPE)
         self._transactions = Transactions(log, catch_up)
 
-    def get(self, asked: Lookup) -> Record:
+    def get(self, request: Lookup) -> Record:
         with self._transactions.reading() as state:
-            event = state.event(asked.name, asked.version)
+            event = state.event(request.name, request.version)
             record = record_of(event, state.now) if event else None
-            if asked.version and not record:
-                raise state.missing(f"version {asked.version} of record {asked.name!r}")
-            if not record or (record.deleted and not asked.version):
-                raise state.missing(f"record {asked.name!r}")
+            if request.version and not record:
+                raise state.missing(f"version {request.version} of record {request.name!r}")
+            if not record or (record.deleted and not request.version):
+                raise state.missing(f"record {request.name!r}")
             return record
 
-    def history(self, asked: History) -> list[Record]:
+    def history(self, request: History) -> list[Record]:
         with self._transactions.reading() as state:
-            versions = state.history(asked)
-            if not versions and not state.event(asked.name):
-                raise state.missing(f"record {asked.name!r}")
+            versions = state.history(request)
+            if not versions and not state.event(request.name):
+                raise state.missing(f"record {request.name!r}")
             return versions
 
-    def listing(self, asked: RecordListing) -> list[Record]:
+    def listing(self, request: RecordListing) -> list[Record]:
         with self._transactions.reading() as state:
-            return state.listing(asked)
+            return state.listing(request)
 
     def write(self, write: Write) -> Record:
         with self._transactions.writing() as state:
@@ -365,8 +369,8 @@ def _written(
 def _conflict(state: RecordState, write: Write, event: Event, merged: Merge) -> Conflict:
     current = Written.of(event)
     # Whoever names no version, or one that has never been, has seen nothing of the record.
-    seen = write.version if write.version and write.version <= current.version else current.created - 1
-    changes = dict(sorted(state.changes_since(write.name, seen).items()))
+    last_read = write.version if write.version and write.version <= current.version else current.created - 1
+    changes = dict(sorted(state.changes_since(write.name, last_read).items()))
     return Conflict(
         name=write.name,
         read_version=write.version,

@@ -168,8 +168,8 @@ def apply_events(connection: Connection, namespace: str, events: Sequence[Event]
 def _raise_floor(connection: Connection, namespace: str, erased: int) -> None:
     if not erased:
         return
-    own = record_floors.c.namespace == namespace
-    raised = record_floors.update().where(own).values(version=record_floors.c.version + erased)
+    where = record_floors.c.namespace == namespace
+    raised = record_floors.update().where(where).values(version=record_floors.c.version + erased)
     if not connection.execute(raised).rowcount:
         connection.execute(record_floors.insert().values(namespace=namespace, version=erased))
 

@@ -35,23 +35,26 @@ class Beliefs:
             if remaining not in evidence.observations:
                 break
             position = remaining
-        seen = evidence.observations.get(position)
-        if seen is None or (self._as_of and seen.observed_at > self._as_of):
+        observation = evidence.observations.get(position)
+        if observation is None or (self._as_of and observation.observed_at > self._as_of):
             return None
         if position in evidence.retracted:
             return self._retracted(position)
         if position not in evidence.statement_of:
-            return self.pending([seen])
+            return self.pending([observation])
         return self._timeline(evidence.statement_of[position]).state_of[position]
 
-    def taken_back(self, state: MemoryState) -> list[Observation]:
+    def retracted_from(self, state: MemoryState) -> list[Observation]:
         """The observations that were retracted from a memory."""
-        known = [own for own in self.evidence.retracted if own in self.evidence.observations]
-        return [self.evidence.observations[own] for own in known if self.state(own) is state]
+        known = [position for position in self.evidence.retracted if position in self.evidence.observations]
+        return [self.evidence.observations[position] for position in known if self.state(position) is state]
 
     def pending(self, repeats: Sequence[Observation]) -> MemoryState:
         """Observations that the judge has not seen, all in the same words, as one memory."""
-        assertions = [Assertion(seen.observed_at, seen.position, UNPLACED, seen) for seen in repeats]
+        assertions = [
+            Assertion(observation.observed_at, observation.position, UNPLACED, observation)
+            for observation in repeats
+        ]
         return Timeline(self.evidence, self.odds.trust, assertions).states[-1]
 
     def status(self, state: MemoryState) -> Status:
@@ -62,19 +65,19 @@ class Beliefs:
         return "disputed" if self.odds.rivals(state) else "current"
 
     def memory(self, state: MemoryState) -> Memory:
-        members = sorted(state.members, key=lambda seen: seen.position)
+        members = sorted(state.members, key=lambda observation: observation.position)
         return Memory(
             id=memory_id(members[0].id),
             text=members[0].text,
             status=self.status(state),
             confidence=self.odds.confidence(state),
-            observation_ids=[seen.id for seen in members],
-            agents=sorted({seen.agent for seen in members}),
+            observation_ids=[observation.id for observation in members],
+            agents=sorted({observation.agent for observation in members}),
             rivals=[self.brief(rival) for rival in self.rivals(state)],
             valid_from=state.valid_from,
             valid_to=self._valid_to(state),
-            last_seen=max(seen.observed_at for seen in members),
-            tags=sorted({tag for seen in members for tag in seen.tags}),
+            last_seen=max(observation.observed_at for observation in members),
+            tags=sorted({tag for observation in members for tag in observation.tags}),
             outdated=[
                 source.text[link.span_start : link.span_end]
                 for link, _ in state.outdated
@@ -95,7 +98,7 @@ class Beliefs:
         """The likeliest first. A tie goes to the newer."""
 
         def merit(state: MemoryState) -> tuple[float, datetime, int]:
-            newest = max((seen.observed_at, seen.position) for seen in state.word)
+            newest = max((observation.observed_at, observation.position) for observation in state.latest)
             return round(self.odds.confidence(state), 12), *newest
 
         return sorted(states, key=merit, reverse=True) if len(states) > 1 else list(states)
@@ -122,22 +125,22 @@ class Beliefs:
         retraction = evidence.retracted[position]
         if retraction[0] not in self._withdrawn:
             peers = evidence.members.get(evidence.statement_of.get(position, UNPLACED), [position])
-            together = [own for own in peers if evidence.retracted.get(own) == retraction]
+            together = [member for member in peers if evidence.retracted.get(member) == retraction]
             members = list(filter(None, map(evidence.observations.get, together)))
-            start = min(seen.observed_at for seen in members)
+            start = min(observation.observed_at for observation in members)
             self._withdrawn[retraction[0]] = MemoryState(UNPLACED, start, start, "retracted", members)
         return self._withdrawn[retraction[0]]
 
 
 def first_observation(state: MemoryState) -> Observation:
     """The observation that gives a memory its id and its text."""
-    return min(state.members, key=lambda seen: seen.position)
+    return min(state.members, key=lambda observation: observation.position)
 
 
 @dataclass(frozen=True)
 class Dispute:
     id: str
-    """Of the memory that leads."""
+    """The id of the likeliest memory."""
     memories: list[Memory]
     """The likeliest first."""
     margin: float
@@ -146,7 +149,7 @@ class Dispute:
 
 
 def open_disputes(questions: Iterable[tuple[Beliefs, Timeline]]) -> list[Dispute]:
-    """The closest first."""
+    """The open disputes, those with the smallest margin first."""
     found = []
     for beliefs, timeline in questions:
         for sides in _sides(beliefs, timeline):

@@ -12,7 +12,7 @@ _LEAD = 2
 
 
 class ConfidenceModel:
-    """Confidence at one moment."""
+    """Works out each memory's confidence at one moment."""
 
     def __init__(self, trust: Trust, now: datetime) -> None:
         self.trust = trust
@@ -27,7 +27,7 @@ class ConfidenceModel:
         return list(filter(self.stands, state.disputes)) if state.disputes and self.stands(state) else []
 
     def confidence(self, state: MemoryState) -> float:
-        """Its share among the values reported and those that nobody has. What has ended has none."""
+        """The memory's share of the odds, against its rivals and unreported values. 0 once it has ended."""
         if state not in self._shares:
             self._shares[state] = self._share(state, self._of(state)) if self.stands(state) else 0.0
         return self._shares[state]
@@ -57,10 +57,10 @@ class ConfidenceModel:
             if unknown := [rival for rival in ahead if rival not in self._odds]:
                 wanted += unknown
             else:
-                own = odds_of(
+                base = odds_of(
                     math.fsum(self.trust.strength(support.latest) for support in current.supports.values())
                 )
-                self._odds[current] = min([own, *(self._odds[rival] / _LEAD for rival in ahead)])
+                self._odds[current] = min([base, *(self._odds[rival] / _LEAD for rival in ahead)])
         return self._odds[state]
 
     def _overtakes(self, new: MemoryState, old: MemoryState) -> bool:

@@ -25,18 +25,18 @@ class Link(NamedTuple):
 def links_of(comparisons: Iterable[Comparison]) -> Iterator[Link]:
     for comparison in comparisons:
         verdict = comparison.verdict
-        for side, own, other, span in (
+        for side, position, other, span in (
             ("first", comparison.first, comparison.second, verdict.first_span),
             ("second", comparison.second, comparison.first, verdict.second_span),
         ):
             if verdict.relation == "detail":
-                yield Link(own, other, "fuller" if verdict.fuller == side else "shorter", verdict.sure)
+                yield Link(position, other, "fuller" if verdict.fuller == side else "shorter", verdict.sure)
             elif verdict.relation != "same":
-                yield Link(own, other, verdict.relation, verdict.sure, *span or ())
+                yield Link(position, other, verdict.relation, verdict.sure, *span or ())
 
 
 class Assertion(NamedTuple):
-    """An observation's word for a statement. Reports sort by time, then by position."""
+    """An observation counted in favour of a statement. Assertions sort by time, then by position."""
 
     at: datetime
     position: int
@@ -58,7 +58,7 @@ class Evidence:
         self.statement_of: dict[int, int] = {}
         self.members: dict[int, list[int]] = defaultdict(list)
         self.group_of: dict[int, int] = {}
-        """By statement. A question is the statements that conflicts connect, named by one of them."""
+        """By statement, its conflict group: the statements that conflicts connect, named by one of them."""
         self.statements: dict[int, list[int]] = defaultdict(list)
         self.links: dict[int, dict[int, Link]] = defaultdict(dict)
         """By statement, then by the other statement."""
@@ -80,24 +80,24 @@ class Evidence:
             return
         self.statement_of[position] = statement
         self.members[statement].append(position)
-        if (seen := self.observations.get(position)) and seen.claim:
-            known = self._claims.get(statement) or _Claim(*claim_key(seen.claim), many=False)
-            self._claims[statement] = known._replace(many=known.many or seen.claim.many)
-            if not seen.claim.many:
+        if (observation := self.observations.get(position)) and observation.claim:
+            known = self._claims.get(statement) or _Claim(*claim_key(observation.claim), many=False)
+            self._claims[statement] = known._replace(many=known.many or observation.claim.many)
+            if not observation.claim.many:
                 self._join(statement, self._topics.setdefault(known.topic, statement))
 
     def link(self, link: Link) -> None:
-        own = self.statement_of[link.observation]
+        statement = self.statement_of[link.observation]
         if link.relation == "shorter":
-            self.fuller[own].add(link.other)
+            self.fuller[statement].add(link.other)
         elif link.relation == "fuller":
-            self.shorter[own].add(link.other)
-        elif (other := self.statement_of.get(link.other, own)) != own:
-            known = self.links[own].get(other)
+            self.shorter[statement].add(link.other)
+        elif (other := self.statement_of.get(link.other, statement)) != statement:
+            known = self.links[statement].get(other)
             if known is None or known.relation == "unrelated":
-                self.links[own][other] = link
+                self.links[statement][other] = link
             if link.relation == "conflict":
-                self._join(own, other)
+                self._join(statement, other)
 
     def representative(self, statement: int) -> Observation | None:
         """The observation that newcomers are compared with, so that merges cannot chain."""
@@ -108,13 +108,15 @@ class Evidence:
         return statement in self._claims
 
     def settled(self, statement: int, other: int) -> bool:
-        """Whether it is known how the two relate."""
+        """Whether it is already known how two statements relate."""
         return other in self.links[statement] or (statement in self._claims and other in self._claims)
 
     def conflict(self, statement: int, other: int) -> Link | None:
         """How `other` contradicts `statement`, if it does."""
-        if (own := self._claims.get(statement)) and (rival := self._claims.get(other)):
-            differ = own.topic == rival.topic and own.value != rival.value and not (own.many or rival.many)
+        if (claim := self._claims.get(statement)) and (rival := self._claims.get(other)):
+            differ = (
+                claim.topic == rival.topic and claim.value != rival.value and not (claim.many or rival.many)
+            )
             return Link(statement, other, "conflict", sure=True) if differ else None
         link = self.links[statement].get(other)
         return link if link and link.relation == "conflict" else None
@@ -127,8 +129,10 @@ class Evidence:
             fuller = {self.statement_of.get(position) for position in self.fuller[statement]} - {statement}
             for source in (statement, *filter(None, fuller)):
                 for position in filter(self.counts, self.members[source]):
-                    seen = self.observations[position]
-                    yield Assertion(seen.observed_at, position, statement, seen, backs=source != statement)
+                    observation = self.observations[position]
+                    yield Assertion(
+                        observation.observed_at, position, statement, observation, backs=source != statement
+                    )
 
     def bridge(self, group: int) -> None:
         """Values that were only compared through a withdrawn one still conflict with each other."""
@@ -136,8 +140,8 @@ class Evidence:
             if all(map(self.counts, self.members[statement])):
                 continue
             outright = [other for other in self.links[statement] if self._outright(statement, other)]
-            for own, other in permutations(outright, 2):
-                self.links[own].setdefault(other, Link(own, other, "conflict", sure=True))
+            for one, other in permutations(outright, 2):
+                self.links[one].setdefault(other, Link(one, other, "conflict", sure=True))
 
     def _outright(self, statement: int, other: int) -> bool:
         sides = (self.conflict(statement, other), self.conflict(other, statement))

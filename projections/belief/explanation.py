@@ -46,13 +46,13 @@ class Explanation:
     sources: list[Source]
     decisions: list[Decision]
     timeline: list[Memory]
-    """The nearest memories on the same question, this one included, oldest first."""
+    """The nearest memories in the same conflict group, this one included, oldest first."""
 
 
 def concerned(beliefs: Beliefs, state: MemoryState) -> set[int]:
     """The observations whose decisions explain a memory. A resolution is on record against its losers."""
-    losers = (seen for old in state.replaced for seen in old.members)
-    return {seen.position for seen in (*state.members, *beliefs.taken_back(state), *losers)}
+    losers = (observation for old in state.replaced for observation in old.members)
+    return {observation.position for observation in (*state.members, *beliefs.retracted_from(state), *losers)}
 
 
 def explain(
@@ -79,22 +79,22 @@ def explain(
 
 def _sources(beliefs: Beliefs, state: MemoryState) -> Iterator[Source]:
     evidence, added = beliefs.evidence, beliefs.odds.contributions(state)
-    members = {seen.position for seen in state.members}
+    members = {observation.position for observation in state.members}
     supports = {support.latest.position for support in state.supports.values()}
-    taken_back = {seen.position for seen in beliefs.taken_back(state)}
+    taken_back = {observation.position for observation in beliefs.retracted_from(state)}
     for position in sorted(members | supports | taken_back):
-        seen = evidence.observations[position]
+        observation = evidence.observations[position]
         role: Role
         if position in taken_back:
             role = "retracted"
         elif position in supports:
             role = "counts" if position in members else "says more"
-        elif seen.derived_from:
+        elif observation.derived_from:
             role = "derived"
         else:
-            role = "said again" if seen.agent in state.supports else "moved on"
-        share = added.get(seen.agent, 0.0) if position in supports else 0.0
-        yield Source(seen, role, beliefs.odds.trust.reliability(seen.agent), share)
+            role = "said again" if observation.agent in state.supports else "moved on"
+        share = added.get(observation.agent, 0.0) if position in supports else 0.0
+        yield Source(observation, role, beliefs.odds.trust.reliability(observation.agent), share)
 
 
 def actions_in(event: Event) -> Iterator[tuple[str, list[int], dict[str, Any]]]:

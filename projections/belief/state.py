@@ -9,7 +9,7 @@ from accord.projections.belief.evidence import Link
 
 
 class Support(NamedTuple):
-    """An agent's support for a memory. It counts once, by its latest report."""
+    """An agent's support for a memory. It counts once, by its latest observation."""
 
     since: datetime
     latest: Observation
@@ -17,7 +17,7 @@ class Support(NamedTuple):
 
 @dataclass(eq=False, slots=True, repr=False)
 class MemoryState:
-    """A statement over one interval: the substance of a memory."""
+    """Timelines build and change these. `Memory` is the frozen form that callers get."""
 
     statement: int
     valid_from: datetime
@@ -35,16 +35,16 @@ class MemoryState:
     """Parts of a note with several facts, and what replaced each."""
 
     @property
-    def word(self) -> list[Observation]:
-        """The reports that it rests on now."""
+    def latest(self) -> list[Observation]:
+        """The latest observation of each agent that supports it."""
         return [support.latest for support in self.supports.values()] or self.members[:1]
 
     @property
     def last_seen(self) -> datetime:
-        return max(seen.observed_at for seen in self.word)
+        return max(observation.observed_at for observation in self.latest)
 
     @property
     def expires_at(self) -> datetime | None:
-        """It lasts for as long as anyone vouches for it."""
-        ends = [seen.expires_at for seen in self.word]
+        """When its last supporting observation expires, if all of them do."""
+        ends = [observation.expires_at for observation in self.latest]
         return None if None in ends else max(self.valid_from, *filter(None, ends))

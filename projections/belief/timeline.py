@@ -1,4 +1,4 @@
-"""The history of one question: which memory held when, and what ended it."""
+"""The history of one conflict group: which memory held when, and what ended it."""
 
 from bisect import bisect
 from collections import defaultdict
@@ -14,7 +14,7 @@ from accord.projections.belief.trust import POOR, Trust
 
 
 class Timeline:
-    """Folds reports in the order they were observed, so the order in which they arrived cannot matter."""
+    """Folds assertions in the order they were observed, so the order in which they arrived cannot matter."""
 
     def __init__(self, evidence: Evidence, trust: Trust, assertions: Iterable[Assertion]) -> None:
         self.trust = trust
@@ -34,20 +34,20 @@ class Timeline:
             self.add(assertion)
 
     def add(self, assertion: Assertion) -> None:
-        """Take a report that is later than all before it."""
+        """Take an assertion that is later than all before it."""
         self.assertions.append(assertion)
         self._expire(assertion.at)
-        seen = assertion.observation
+        observation = assertion.observation
         if assertion.backs:
             self._back(assertion)
-        elif seen.derived_from and assertion.statement in self._latest:
+        elif observation.derived_from and assertion.statement in self._latest:
             # What an agent only repeats cannot bring a value back, or keep it alive.
-            self._admit(self._latest[assertion.statement], seen)
+            self._admit(self._latest[assertion.statement], observation)
         elif not self._dismiss(assertion):
             self._assert(assertion)
 
     def neighbours(self, at: datetime, position: int, limit: int) -> list[int]:
-        """The statements that a report at this point would meet: those standing then, and the next few."""
+        """The statements that an assertion here would meet: those standing then, and the next few."""
         index = bisect(self.assertions, (at, position), key=lambda assertion: assertion[:2])
         if index == len(self.assertions):
             return list(self.standing)[-limit:]
@@ -56,73 +56,77 @@ class Timeline:
         return list(dict.fromkeys([*held[-limit:], *list(coming)[: limit // 2]]))
 
     def owns(self, state: MemoryState, support: Support) -> bool:
-        """Whether the voice is one of the memory's own, and not lent by a fuller note."""
+        """Whether the support comes from the memory's own observation, and not from a fuller one."""
         return self.state_of.get(support.latest.position) is state
 
     def _assert(self, assertion: Assertion) -> None:
-        seen = assertion.observation
+        observation = assertion.observation
         state = self.standing.get(assertion.statement) or self._open(assertion)
-        self._admit(state, seen)
-        if state.outdated and not seen.derived_from:
+        self._admit(state, observation)
+        if state.outdated and not observation.derived_from:
             self._revive(state)
-        support = state.supports.get(seen.agent)
+        support = state.supports.get(observation.agent)
         said_at = support.latest.observed_at if support and self.owns(state, support) else None
-        if not seen.derived_from:
-            self._support(state, seen)
+        if not observation.derived_from:
+            self._support(state, observation)
         for rival in list(self.standing.values()):
             # Saying it again wins no dispute. It does answer news that came since.
             if said_at and rival.valid_from - said_at <= self.trust.window:
                 continue
             if link := self._evidence.conflict(rival.statement, state.statement):
-                self._meet(rival, state, link, seen)
+                self._meet(rival, state, link, observation)
 
-    def _meet(self, old: MemoryState, new: MemoryState, link: Link, seen: Observation) -> None:
+    def _meet(self, old: MemoryState, new: MemoryState, link: Link, observation: Observation) -> None:
         if any(_overlap(link, known) for known, _ in old.outdated):
             return
-        firm = link.sure and not seen.derived_from
+        firm = link.sure and not observation.derived_from
         if overruled := all(self._winner_over(member) is new for member in old.members):
             self.rulings.append((new, old))
-        if overruled or (firm and self._yields(old, new, seen)):
-            self._replace(old, new, link, seen.observed_at)
+        if overruled or (firm and self._yields(old, new, observation)):
+            self._replace(old, new, link, observation.observed_at)
             return
         outright = firm and link.span_start is None
         if outright:
-            old.supports.pop(seen.agent, None)
+            old.supports.pop(observation.agent, None)
         if new not in old.disputes:
             old.disputes.append(new)
             new.disputes.append(old)
             self.contests += [(old, new)] * outright
 
-    def _yields(self, old: MemoryState, new: MemoryState, seen: Observation) -> bool:
-        """Whether a report that surely contradicts `old` ends it, or only disputes it."""
-        if old.supports.keys() == {seen.agent} or not old.supports:
+    def _yields(self, old: MemoryState, new: MemoryState, observation: Observation) -> bool:
+        """Whether an observation that surely contradicts `old` ends it, or only disputes it."""
+        if old.supports.keys() == {observation.agent} or not old.supports:
             return True
         closes = old.last_seen + self.trust.window
-        guesses = seen.confidence is not None and seen.confidence < POOR
-        if seen.observed_at <= closes or guesses:
+        guesses = observation.confidence is not None and observation.confidence < POOR
+        if observation.observed_at <= closes or guesses:
             return False
-        if not self.trust.credible(seen) and any(rival is not new for rival in old.disputes):
+        if not self.trust.credible(observation) and any(rival is not new for rival in old.disputes):
             # Nor may a poor record tip a dispute between others.
             return False
-        if len(old.sources) == 1 or self.trust.earned(seen):
+        if len(old.sources) == 1 or self.trust.earned(observation):
             return True
         return sum(v.since > closes and self.trust.credible(v.latest) for v in new.supports.values()) > 1
 
-    def _winner_over(self, seen: Observation) -> MemoryState | None:
+    def _winner_over(self, observation: Observation) -> MemoryState | None:
         """The standing memory that someone chose over this observation."""
-        ruling = self._evidence.overruled.get(seen.position)
+        ruling = self._evidence.overruled.get(observation.position)
         if ruling is None:
             return None
         # A later ruling the other way round undoes this one.
         counter = self._evidence.overruled.get(ruling[1])
         statement_of = self._evidence.statement_of
-        if counter and counter[0] > ruling[0] and statement_of.get(counter[1]) == statement_of[seen.position]:
+        if (
+            counter
+            and counter[0] > ruling[0]
+            and statement_of.get(counter[1]) == statement_of[observation.position]
+        ):
             return None
-        winner = statement_of.get(ruling[1], statement_of[seen.position])
-        return None if winner == statement_of[seen.position] else self.standing.get(winner)
+        winner = statement_of.get(ruling[1], statement_of[observation.position])
+        return None if winner == statement_of[observation.position] else self.standing.get(winner)
 
     def _dismiss(self, assertion: Assertion) -> bool:
-        """An overruled report never held, and so replaces nothing."""
+        """File an overruled assertion as never having held. Returns False if it was not overruled."""
         winner = self._winner_over(assertion.observation)
         link = self._evidence.conflict(assertion.statement, winner.statement) if winner else None
         if winner is None or link is None:
@@ -138,37 +142,43 @@ class Timeline:
 
     def _open(self, assertion: Assertion) -> MemoryState:
         state = MemoryState(assertion.statement, assertion.at)
-        for seen in self._backing.pop(assertion.statement, ()):
+        for observation in self._backing.pop(assertion.statement, ()):
             if not any(
-                rival.last_seen > seen.observed_at
+                rival.last_seen > observation.observed_at
                 and self._evidence.conflict(rival.statement, state.statement)
                 for rival in self.standing.values()
             ):
-                self._support(state, seen)
+                self._support(state, observation)
         self.states.append(state)
         self.standing[assertion.statement] = self._latest[assertion.statement] = state
         return state
 
-    def _admit(self, state: MemoryState, seen: Observation) -> None:
-        state.members.append(seen)
-        self.state_of[seen.position] = state
-        if seen.expires_at:
+    def _admit(self, state: MemoryState, observation: Observation) -> None:
+        state.members.append(observation)
+        self.state_of[observation.position] = state
+        if observation.expires_at:
             self._passing.add(state)
 
-    def _support(self, state: MemoryState, seen: Observation) -> None:
-        support = state.supports.get(seen.agent)
-        state.supports[seen.agent] = Support(support.since if support else seen.observed_at, seen)
-        state.sources.add(seen.agent)
+    def _support(self, state: MemoryState, observation: Observation) -> None:
+        support = state.supports.get(observation.agent)
+        state.supports[observation.agent] = Support(
+            support.since if support else observation.observed_at, observation
+        )
+        state.sources.add(observation.agent)
 
     def _back(self, assertion: Assertion) -> None:
-        seen = assertion.observation
-        if seen.derived_from or seen.position in self._evidence.overruled or seen.expires_at:
+        observation = assertion.observation
+        if (
+            observation.derived_from
+            or observation.position in self._evidence.overruled
+            or observation.expires_at
+        ):
             return
         if state := self.standing.get(assertion.statement):
             if not state.outdated:
-                self._support(state, seen)
+                self._support(state, observation)
         else:
-            self._backing[assertion.statement].append(seen)
+            self._backing[assertion.statement].append(observation)
 
     def _revive(self, state: MemoryState) -> None:
         """A note with an outdated part was made again, so the old value is back and needs new support."""
@@ -222,7 +232,7 @@ class Timelines:
     def place(self, position: int, statement: int, comparisons: Iterable[Comparison]) -> None:
         """Add a decision to the evidence. An observation later than all the others costs one step."""
         evidence = self.evidence
-        seen = evidence.observations[position]
+        observation = evidence.observations[position]
         is_new = statement not in evidence.group_of
         made = list(links_of(comparisons))
         rivals = {evidence.statement_of.get(link.other) for link in made if link.relation == "conflict"}
@@ -236,7 +246,7 @@ class Timelines:
         for shorter in filter(None, map(evidence.statement_of.get, evidence.shorter[statement])):
             self._by_group.pop(evidence.group_of[shorter], None)
 
-        assertion = Assertion(seen.observed_at, position, statement, seen)
+        assertion = Assertion(observation.observed_at, position, statement, observation)
         plain = evidence.counts(position) and not (evidence.fuller[statement] or evidence.shorter[statement])
         kept = timelines[0] if len(timelines) == 1 and only_adds and plain else None
         if kept and kept.assertions and assertion[:2] > kept.assertions[-1][:2]:

@@ -1,4 +1,4 @@
-"""How much an agent's word weighs.
+"""How much an agent's observations weigh.
 
 As in Accu, a report by an agent of reliability r makes its value ALTERNATIVES * r / (1 - r) times as likely
 as any one other. Accu multiplies those odds, which makes any crowd certain, though agents share their
@@ -30,7 +30,7 @@ Number = TypeVar("Number", float, "NDArray[np.float64]")
 
 
 def strength_of(chance: Number) -> Number:
-    """Of a report that is right with this chance. Negative below that of a guess. Takes arrays too."""
+    """The weight of a report that is right with this chance. It is negative for worse than a guess."""
     strength: Number = (ALTERNATIVES * chance / (1 - chance)) ** (1 / GROWTH) - 1
     return strength
 
@@ -49,19 +49,23 @@ class Trust:
         learned = self.rated.learned.get(agent)
         return self.rated.pinned.get(agent, learned.reliability if learned else PRIOR)
 
-    def chance(self, seen: Observation) -> float:
-        """That this report is right. The agent's own doubt can only lower it."""
-        return min(self.reliability(seen.agent), CEILING, 1 if seen.confidence is None else seen.confidence)
+    def chance(self, observation: Observation) -> float:
+        """The chance that an observation is right. The agent's own doubt can only lower it."""
+        return min(
+            self.reliability(observation.agent),
+            CEILING,
+            1 if observation.confidence is None else observation.confidence,
+        )
 
-    def strength(self, seen: Observation) -> float:
+    def strength(self, observation: Observation) -> float:
         """Never negative: even the worst agent's support does not count against a value."""
-        return max(0.0, strength_of(self.chance(seen)))
+        return max(0.0, strength_of(self.chance(observation)))
 
-    def credible(self, seen: Observation) -> bool:
-        return self.chance(seen) >= POOR
+    def credible(self, observation: Observation) -> bool:
+        return self.chance(observation) >= POOR
 
-    def earned(self, seen: Observation) -> bool:
-        return self.chance(seen) >= EARNED
+    def earned(self, observation: Observation) -> bool:
+        return self.chance(observation) >= EARNED
 
 
 @dataclass(frozen=True)

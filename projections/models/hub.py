@@ -1,6 +1,7 @@
 """Finding a model's files: in a folder, in the Hugging Face cache, or on the hub."""
 
 import io
+from contextvars import copy_context
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ _OTHER_RUNTIMES = ["onnx/*", "openvino/*", "coreml/*"]
 _WEIGHTS = ("*.safetensors", "*pytorch_model*.bin")
 
 
-def model_folder(name: str) -> Path:
+def model_folder(name: str, revision: str | None = None) -> Path:
     """The folder that holds `name`, a hub id or a path. Only a model not yet cached needs the network."""
     if (folder := Path(name).expanduser()).is_dir():
         return folder
@@ -20,7 +21,7 @@ def model_folder(name: str) -> Path:
     from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
     try:
-        return _cached(name) or _download(name)
+        return _snapshot(name, revision, _SETTINGS, local_files_only=True) or _download(name, revision)
     except (OSError, HFValidationError, httpx.HTTPError) as error:
         cause = describe(error)[:160]
         raise ModelError(
@@ -28,57 +29,48 @@ def model_folder(name: str) -> Path:
         ) from error
 
 
-def _cached(name: str) -> Path | None:
+def _snapshot(name: str, revision: str | None, patterns: list[str], **options: Any) -> Path | None:
+    """The model's folder once it has these files, or None if it has no weights."""
     from huggingface_hub import snapshot_download
     from huggingface_hub.errors import LocalEntryNotFoundError
 
+    options |= {"allow_patterns": patterns, "ignore_patterns": _OTHER_RUNTIMES}
     try:
-        folder = Path(
-            snapshot_download(
-                name, local_files_only=True, allow_patterns=_SETTINGS, ignore_patterns=_OTHER_RUNTIMES
-            )
-        )
+        folder = Path(snapshot_download(name, revision=revision, **options))
     except LocalEntryNotFoundError:
-        return None
+        if options.get("local_files_only"):
+            return None
+        raise
     return folder if any(any(folder.rglob(pattern)) for pattern in _WEIGHTS) else None
 
 
-def _download(name: str) -> Path:
-    from huggingface_hub import HfApi, hf_hub_download
-    from huggingface_hub.utils import filter_repo_objects  # type: ignore[attr-defined]
-
+def _download(name: str, revision: str | None) -> Path:
     task = f"Downloading {name}"
     announce(task, 0, None)
-    listed = [file.rfilename for file in HfApi().model_info(name).siblings or []]
-
-    def matching(patterns: list[str] | str) -> list[str]:
-        return list(filter_repo_objects(listed, allow_patterns=patterns, ignore_patterns=_OTHER_RUNTIMES))
-
-    weights = matching(_WEIGHTS[0]) or matching(_WEIGHTS[1])
-    if not weights:
-        raise FileNotFoundError("it has no PyTorch weights")
-    for file in matching(_SETTINGS):
-        hf_hub_download(name, file, tqdm_class=_bar(None))
-    # The main weights come last, so that a cache that has them is complete.
-    for file in sorted(weights, key=lambda file: "/" not in file):
-        path = Path(hf_hub_download(name, file, tqdm_class=_bar(task)))
-    announce(task, 1, 1)
-    return path.parents[file.count("/")]
+    for weights in _WEIGHTS:
+        # The main weights come last, so that a cache that has them is complete.
+        _snapshot(name, revision, [*_SETTINGS, f"*/{weights}"], tqdm_class=_bar(task))
+        if folder := _snapshot(name, revision, [*_SETTINGS, weights], tqdm_class=_bar(task)):
+            announce(task, 1, 1)
+            return folder
+    raise FileNotFoundError("it has no PyTorch weights")
 
 
-def _bar(task: str | None) -> Any:
+def _bar(task: str) -> Any:
     """A progress bar class that prints nothing, and announces its bytes under `task`."""
     from tqdm import tqdm  # type: ignore[import-untyped]
 
+    context = copy_context()  # The hub downloads on threads of its own.
+
     class Bar(tqdm):  # type: ignore[misc]
-        def __init__(self, **options: Any) -> None:
+        def __init__(self, *items: Any, **options: Any) -> None:
             super().__init__(
-                total=options.get("total"), initial=options.get("initial", 0), file=io.StringIO()
+                *items, total=options.get("total"), unit=options.get("unit", ""), file=io.StringIO()
             )
 
         def update(self, n: int = 1) -> None:
             super().update(n)
-            if task and self.n != self.total:
-                announce(task, self.n, self.total)
+            if self.unit == "B" and self.n != self.total:
+                context.copy().run(announce, task, self.n, self.total)
 
     return Bar

@@ -47,10 +47,7 @@ def prepare(source: Path, folder: Path, rounded: bool) -> None:
     """
     encoder = TorchEncoder(source, "cpu")
     model = encoder.model
-    prompts = {
-        "query": encoder.prompt("query"),
-        "document": encoder.prompt("document", "passage", "corpus"),
-    }
+    prompts = {"query": encoder.prompt("query"), "document": encoder.prompt("document", "passage", "corpus")}
     try:
         with failing_as("It does not export to ONNX", "It will start more slowly."):
             if rounded:

@@ -39,8 +39,10 @@ class ExactMatchIndex:
         return 5 * len(self._texts) + 8 * len(self._claims)
 
     def extend(self, observations: Sequence[Observation]) -> None:
-        self.claimed.extend([seen.claim is not None for seen in observations])
-        self._texts.extend([_text_digest(seen.text, seen.claim is not None) for seen in observations])
+        self.claimed.extend([observation.claim is not None for observation in observations])
+        self._texts.extend(
+            [_text_digest(observation.text, observation.claim is not None) for observation in observations]
+        )
 
     def with_text(self, text: str, claimed: bool) -> Rows:
         return np.flatnonzero(self._texts.values == _text_digest(text, claimed))

@@ -60,7 +60,10 @@ class Index:
         return {position: self.table[row] for position, row in rows if row is not None}
 
     def add(self, observations: Sequence[Observation]) -> None:
-        positions = [*self.table.positions.values[-1:], *(seen.position for seen in observations)]
+        positions = [
+            *self.table.positions.values[-1:],
+            *(observation.position for observation in observations),
+        ]
         if (np.diff(positions) <= 0).any():
             raise ValueError("Observations must be added once each, in order of position.")
         self.table.extend(observations)

@@ -14,7 +14,7 @@ from accord.projections.search.terms import terms
 from accord.projections.text.english import TIME_WORDS
 
 _LENGTH_PENALTY = 0.2
-_LONGEST = 4  # Times the mean length. Beyond it the penalty stops, so that a word in a long report is found.
+_LONGEST = 4  # The penalty stops at this many mean lengths, so that a word in a long report is found.
 _UNSEEN_NOTES = 20  # In a store of three notes, a term that all of them have is not yet common.
 _RAREST, _LATEST = 16, 256  # The terms, and the rows for each, that a search for similar notes reads.
 _TIME_TERMS = frozenset(terms(" ".join(TIME_WORDS))) | {str(year) for year in range(1990, 2040)}

@@ -1,7 +1,7 @@
-"""Following links, for a question that no one note answers.
+"""Following links, for a query that no one note answers.
 
 "Who is on call for the service that uses db-7?" matches "checkout uses db-7". That note names checkout,
-and of the notes on checkout, "Ada is on call for checkout" fits what is left of the question.
+and of the notes on checkout, "Ada is on call for checkout" fits what is left of the query.
 """
 
 from collections.abc import Collection, Iterator
@@ -18,12 +18,12 @@ from accord.projections.search.terms import terms
 from accord.projections.text import is_personal
 
 _HOPS, _BEAM = 3, 3
-_ANSWERED = 0.9  # A note with this share of the question's words needs no other.
+_ANSWERED = 0.9  # A note with this share of the query's words needs no other.
 # A path starts at a note that is nearly the best and has a rare word of the query.
 _NEARLY_BEST, _RARE = 0.8, 0.5
 _LONGEST, _MOST_NAMES = 16, 4  # A note with more terms, or names, is no link between two things.
 _LATEST, _PER_NAME = 500, 5  # The notes scored for one name, and the notes followed.
-# A step keeps a share of its path's score: more if the note is about the name, or fits the question.
+# A step keeps a share of its path's score: more if the note is about the name, or fits the query.
 _LINKED, _ABOUT, _MOST = 0.4, 0.3, 0.97
 _OLDER = 0.7  # The share left to a note that a newer one restates.
 
@@ -33,13 +33,13 @@ class _Path:
     row: int
     score: float
     matched: Mask
-    """The question's terms that some note on the path has."""
+    """The query's terms that some note on the path has."""
     rest: Floats
-    """The question's vector, less what the earlier notes on the path have answered."""
+    """The query's vector, less what the earlier notes on the path have answered."""
     used: frozenset[str]
-    """The terms of the question and of the names that led here."""
+    """The terms of the query and of the names that led here."""
     links_left: int
-    """A link has to be asked for, so there are no more than the question has words that the start lacks."""
+    """How many more hops may follow: one for each word of the query that the first note lacks."""
 
 
 class LinkSearch:
@@ -85,11 +85,13 @@ def _starts(scorer: Scorer, best: dict[int, float]) -> list[_Path]:
     rarest = (scorer.weights * matches).max(axis=1, initial=0)
     starts = np.flatnonzero((scores >= _NEARLY_BEST * scores[0]) & (rarest >= _RARE))
     scores = _favouring_newer(scorer, rows, scores, matches)
-    vector, asked = scorer.query.vector, frozenset(scorer.query.weights)
+    vector, query_terms = scorer.query.vector, frozenset(scorer.query.weights)
     return [
-        _Path(int(rows[at]), float(scores[at]), matches[at], vector, asked, _lacking(scorer, matches[at]))
+        _Path(
+            int(rows[at]), float(scores[at]), matches[at], vector, query_terms, _lacking(scorer, matches[at])
+        )
         for at in starts
-        if _is_named(scorer.table[rows[at]], asked)
+        if _is_named(scorer.table[rows[at]], query_terms)
     ]
 
 
@@ -97,10 +99,13 @@ def _lacking(scorer: Scorer, matched: Mask) -> int:
     return len(scorer.query.topic.difference(compress(scorer.terms, matched)))
 
 
-def _is_named(seen: Observation, asked: frozenset[str]) -> bool:
-    """Whether the question names, in full, something that the note is about. A shared word is not enough."""
-    subjects = [terms(seen.text)[:1], *map(terms, [*names_in(seen), object_of(seen) or ""])]
-    return any(subject and asked.issuperset(subject) for subject in subjects)
+def _is_named(observation: Observation, query_terms: frozenset[str]) -> bool:
+    """Whether the query names, in full, something that the note is about. A shared word is not enough."""
+    subjects = [
+        terms(observation.text)[:1],
+        *map(terms, [*names_in(observation), object_of(observation) or ""]),
+    ]
+    return any(subject and query_terms.issuperset(subject) for subject in subjects)
 
 
 def _is_link(scorer: Scorer, row: int) -> bool:
@@ -112,8 +117,12 @@ def _is_link(scorer: Scorer, row: int) -> bool:
 
 
 def _steps(scorer: Scorer, path: _Path, visited: set[int]) -> Iterator[_Path]:
-    seen = scorer.table[path.row]
-    names = {name for name in (*names_in(seen), object_of(seen)) if name and set(terms(name)) - path.used}
+    observation = scorer.table[path.row]
+    names = {
+        name
+        for name in (*names_in(observation), object_of(observation))
+        if name and set(terms(name)) - path.used
+    }
     names = set(whole_names(names))
     if not 0 < len(names) <= _MOST_NAMES:
         return

@@ -1,4 +1,4 @@
-"""The relevant observations for a question, best first, a page at a time."""
+"""The relevant observations for a query, best first, a page at a time."""
 
 import math
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from accord.projections.search.links import LinkSearch
 from accord.projections.search.scoring import Scored, Scorer, newest_first
 
 _FIRST_PAGE = 64
-_RELEVANT = 0.2  # The evidence that any hit needs, once some hit has shown that the question has an answer.
+_RELEVANT = 0.2  # The evidence that any hit needs, once some hit has shown that the query has an answer.
 _HEAD = 24  # The best of a page, which are worth reading as text.
 
 

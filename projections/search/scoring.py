@@ -1,4 +1,4 @@
-"""How well an observation answers a question. Scores are on the scale of a cosine."""
+"""How well an observation answers a query. Scores are on the scale of a cosine."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -27,14 +27,14 @@ _LENGTH, _ONLY_ASKS = 0.07, 0.05
 _DAY = 86_400e6
 _DAYS_EARLY, _DAYS_LATE = 1.5, 7  # Things are reported after they happen more often than before.
 
-_COVERAGE = 0.4  # What having all of the question's words adds to the evidence of relevance.
+_COVERAGE = 0.4  # What having all of the query's words adds to the evidence of relevance.
 
 
 @dataclass(frozen=True, slots=True)
 class Scored:
     scores: Scores
     evidence: Scores
-    """That the row is about the question at all."""
+    """How strongly each row seems to be about the query at all."""
     matches: Mask
     """For each row, which of the scorer's `terms` it has."""
 
@@ -68,16 +68,16 @@ class Scorer:
         direct = cosines + WORDS * brevity * self.weigh(matches)
         evidence = cosines + _COVERAGE * coverage
 
-        own, before, after = places[:3]
-        nearby = self.weigh(matches[places].any(axis=0) & ~matches[own])
-        scores = direct[own] + WORDS * _NEARBY_WORD * brevity[own] * nearby
+        itself, before, after = places[:3]
+        nearby = self.weigh(matches[places].any(axis=0) & ~matches[itself])
+        scores = direct[itself] + WORDS * _NEARBY_WORD * brevity[itself] * nearby
         answers = self.keywords.have(Trait.ASKS, around[1])
         scores += np.where(answers, _ANSWER, _NEIGHBOUR) * np.maximum(direct[before] - scores, 0)
         scores += _NEIGHBOUR * np.maximum(direct[after] - scores, 0)
-        evidence = np.maximum(evidence[own], answers * _ANSWER * evidence[before])
+        evidence = np.maximum(evidence[itself], answers * _ANSWER * evidence[before])
         if not self.query.topic and (named := self.named(rows)) is not None:
             evidence = np.maximum(evidence, named)
-        return Scored(scores + self._priors(rows), evidence, matches[own])
+        return Scored(scores + self._priors(rows), evidence, matches[itself])
 
     def around(self, rows: Rows) -> Rows:
         """The rows, then those one before, one after, two before and two after; or the nearest to that."""
@@ -103,7 +103,7 @@ class Scorer:
         return product(matches.astype(np.float64), self.weights)
 
     def coverage(self, matches: Mask) -> Scores:
-        """The share of the question's words, by rarity."""
+        """The share of the query's words, by rarity."""
         share: Scores = np.minimum(self.weigh(matches) / self.whole, 1)
         return share
 
@@ -115,7 +115,7 @@ class Scorer:
         return (self.vectors.cosines(vector, rows) - unrelated) / (1 - unrelated)
 
     def named(self, rows: Rows | slice) -> Mask | None:
-        """Which rows are by the agents and from the times that the question names, if it names any."""
+        """Which rows are by the agents and from the times that the query names, if it names any."""
         tests = []
         if self.query.agents and "agent" in self.signals:
             tests.append(self._by_named_agent(rows))
@@ -130,7 +130,7 @@ class Scorer:
         return np.isin(agents, self.query.agents, kind="sort")
 
     def focus(self, rows: Rows) -> Scores:
-        """The credit for being by an agent, or from a time, that the question names."""
+        """The credit for being by an agent, or from a time, that the query names."""
         credit = np.zeros(len(rows))
         if "agent" in self.signals and self.query.agents:
             credit += _AGENT * self._by_named_agent(rows)
@@ -148,7 +148,7 @@ class Scorer:
         return priors
 
     def _timeliness(self, rows: Rows) -> Scores:
-        """1 within a period that the question names, fading on either side."""
+        """1 within a period that the query names, fading on either side."""
         observed, best = self.table.observed.values[rows], np.zeros(len(rows))
         for start, end in self.query.periods:
             early, late = (to_micros(start) - observed) / _DAY, (observed - to_micros(end)) / _DAY

@@ -17,7 +17,7 @@ NONE = -1
 """In a column of rows or codes: there is none."""
 
 RECORD_PREFIX = "r"
-"""Of the id of a note that stands for a record."""
+"""The first letter of the id of a note that stands for a record."""
 
 _PACKED = ("id", "text", "expires_at", "claim", "tags", "metadata", "confidence", "derived_from")
 _packed_fields = attrgetter(*_PACKED)
@@ -85,32 +85,32 @@ class Table:
 
     def extend(self, observations: Sequence[Observation]) -> None:
         first, ends = len(self.alive), []
-        self.positions.extend([seen.position for seen in observations])
-        self.observed.extend([to_micros(seen.observed_at) for seen in observations])
-        self.recorded.extend([to_micros(seen.recorded_at) for seen in observations])
-        self.agents.extend([seen.agent for seen in observations])
-        self.sessions.extend([seen.session for seen in observations])
-        self.is_record.extend([seen.id.startswith(RECORD_PREFIX) for seen in observations])
+        self.positions.extend([observation.position for observation in observations])
+        self.observed.extend([to_micros(observation.observed_at) for observation in observations])
+        self.recorded.extend([to_micros(observation.recorded_at) for observation in observations])
+        self.agents.extend([observation.agent for observation in observations])
+        self.sessions.extend([observation.session for observation in observations])
+        self.is_record.extend([observation.id.startswith(RECORD_PREFIX) for observation in observations])
         self.alive.extend(np.ones(len(observations)))
         self.previous.extend(np.full(len(observations), NONE))
         self.next.extend(np.full(len(observations), NONE))
-        for row, seen in enumerate(observations, first):
-            self._packed += pickle.dumps(_packed_fields(seen))
+        for row, observation in enumerate(observations, first):
+            self._packed += pickle.dumps(_packed_fields(observation))
             ends.append(len(self._packed))
-            self._tags.add(row, set(seen.tags))
-            if seen.session is not None:
-                self._link(self._last_in_session.get(seen.session, NONE), row)
-                self._last_in_session[seen.session] = row
+            self._tags.add(row, set(observation.tags))
+            if observation.session is not None:
+                self._link(self._last_in_session.get(observation.session, NONE), row)
+                self._last_in_session[observation.session] = row
         self._ends.extend(ends)
         self.latest = int(self.observed.values[first:].max(initial=self.latest))
         self.count += len(observations)
 
     def remove(self, row: int) -> None:
-        seen = self[row]
-        self._tags.remove(row, set(seen.tags))
+        observation = self[row]
+        self._tags.remove(row, set(observation.tags))
         self._link(self.previous.values.item(row), self.next.values.item(row))
-        if seen.session is not None and self._last_in_session[seen.session] == row:
-            self._last_in_session[seen.session] = self.previous.values.item(row)
+        if observation.session is not None and self._last_in_session[observation.session] == row:
+            self._last_in_session[observation.session] = self.previous.values.item(row)
         span = self._span(row)
         self._packed[span] = bytes(span.stop - span.start)
         self.alive.values[row] = False

@@ -13,7 +13,7 @@ _GROUP = 4
 
 
 class BinaryVectorIndex:
-    """faiss's SIMD product quantiser, with the 16 patterns of four signs as every codebook.
+    """One bit for each dimension: faiss's SIMD product quantiser, with patterns of four signs as codebooks.
 
     That needs no training, and unlike a Hamming distance it keeps the query's magnitudes.
     """
@@ -68,7 +68,7 @@ def _one_thread() -> Iterator[None]:
 
 
 EXACT_UP_TO = 4_000
-_WAITS_UP_TO = 5  # Times that.
+_WAITS_UP_TO = 5  # Up to this many times EXACT_UP_TO, the binary index is built only for a second search.
 FLOATS_UP_TO = 200_000  # Beyond it a number takes one byte, which moves a cosine by about 0.0005.
 _SHORTLIST, _SHORTLIST_SHARE = 600, 400
 _BLOCK = 512  # Rows widened to floats at a time: few enough to stay in the processor's cache.
@@ -83,7 +83,7 @@ class VectorIndex:
         self._owners, self._scales = Column(np.int32), Column(np.float32)  # By slot.
         self._values = Column(np.float32, 0)
         self.count = 0
-        """Of the rows that have a vector."""
+        """How many rows have a vector."""
         self._signs: BinaryVectorIndex | None = None
         self._has_scanned = False
         self._scanned: tuple[Floats, Floats] | None = None
@@ -113,7 +113,6 @@ class VectorIndex:
         self._owners.extend(np.repeat(rows, sizes))
         stacked = np.concatenate(list(new.values()), dtype=np.float32)
         self._append(stacked - self._centre)
-        # Signs cost more than one exact scan, so in a small store they wait for a second.
         if len(self._owners) > _WAITS_UP_TO * self._exact_up_to:
             self._compress()
 

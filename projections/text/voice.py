@@ -19,7 +19,7 @@ _TITLE_WORD = re.compile(r"(?<=\w )(?:My|You|Your)\b")
 
 
 def is_personal(text: str) -> bool:
-    """Whether the text says "I", "my" or "you", and so means something else from another mouth."""
+    """Whether the text says "I", "my" or "you", and so means something else from another speaker."""
     return bool(_PERSONAL.search(_TITLE_WORD.sub("", plain(text))))
 
 

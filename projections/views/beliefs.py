@@ -33,18 +33,21 @@ def _rows(event: Event) -> Iterator[tuple[Table, dict[str, Any]]]:
         case Regrouped.type:
             for group in Regrouped.of(event).groups:
                 statement = min(group)
-                yield from ((placements, {"observation": own, "statement": statement}) for own in group)
+                yield from (
+                    (placements, {"observation": position, "statement": statement}) for position in group
+                )
         case Retracted.type:
             retracted = Retracted.of(event)
-            for own in retracted.observations:
-                yield corrections, {"observation": own, "kind": RETRACTED, "other": retracted.heir}
+            for position in retracted.observations:
+                yield corrections, {"observation": position, "kind": RETRACTED, "other": retracted.heir}
         case Resolved.type:
             resolved = Resolved.of(event)
-            for own in resolved.losers:
-                yield corrections, {"observation": own, "kind": OVERRULED, "other": resolved.winner}
+            for position in resolved.losers:
+                yield corrections, {"observation": position, "kind": OVERRULED, "other": resolved.winner}
         case Forgotten.type:
             yield from (
-                (placements, {"observation": own, "statement": None}) for own in Forgotten.of(event).rejudge
+                (placements, {"observation": position, "statement": None})
+                for position in Forgotten.of(event).rejudge
             )
         case _:
             yield settings, {"type": event.type}
@@ -87,8 +90,8 @@ def _join_groups(connection: Connection, namespace: str, ties: list[tuple[int, i
         parent[high] = low
     for group in set(stored.values()):
         if root(group) != group:
-            own = (placements.c.namespace == namespace, placements.c.question == group)
-            connection.execute(placements.update().where(*own).values(question=root(group)))
+            where = (placements.c.namespace == namespace, placements.c.question == group)
+            connection.execute(placements.update().where(*where).values(question=root(group)))
     return {position: root(position) for position in tied}
 
 

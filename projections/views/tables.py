@@ -10,9 +10,7 @@ from accord.memory.db.schema import namespaced, partial_index
 backlog = namespaced("backlog", Column("observation", BigInteger, primary_key=True))
 
 tallies = namespaced(
-    "tallies",
-    Column("agent", Text, primary_key=True),
-    Column("observations", BigInteger, nullable=False),
+    "tallies", Column("agent", Text, primary_key=True), Column("observations", BigInteger, nullable=False)
 )
 
 placements = namespaced(
@@ -21,7 +19,7 @@ placements = namespaced(
     Column("since", BigInteger, primary_key=True),
     # Null from when it is pending again.
     Column("statement", BigInteger),
-    # The lowest position that merges and conflicts connect it to. A question is read as a whole.
+    # The lowest position that merges and conflicts connect it to. It names a conflict group.
     Column("question", BigInteger, nullable=False),
 )
 # With every column in it, or SQLite would rather walk the namespace.
@@ -48,9 +46,7 @@ corrections = namespaced(
 )
 
 settings = namespaced(
-    "settings",
-    Column("type", Text, primary_key=True),
-    Column("since", BigInteger, primary_key=True),
+    "settings", Column("type", Text, primary_key=True), Column("since", BigInteger, primary_key=True)
 )
 
 vectors = namespaced(

@@ -105,9 +105,9 @@ class VectorStore:
             log.lock(connection)
             needed = {_model(log, connection, role)[0] for role in (_IN_USE, _DRAFT)}
             for model in set(stored_models(log, connection)) - needed:
-                own = in_namespace, vectors.c.model == model
-                page = select(vectors.c.observation).where(*own).limit(PAGE)
-                connection.execute(vectors.delete().where(*own, vectors.c.observation.in_(page)))
+                where = in_namespace, vectors.c.model == model
+                page = select(vectors.c.observation).where(*where).limit(PAGE)
+                connection.execute(vectors.delete().where(*where, vectors.c.observation.in_(page)))
                 return True
         return False
 
@@ -138,7 +138,7 @@ class VectorStore:
 
 def embed(encoder: Encoder, batch: Sequence[Observation], faults: dict[int, Exception]) -> Embeddings:
     """Embed what the model can. A text that makes it raise goes into `faults` and holds up no other."""
-    texts = list(dict.fromkeys(seen.text for seen in batch))
+    texts = list(dict.fromkeys(observation.text for observation in batch))
     try:
         matrices = dict(zip(texts, encoder.encode(texts), strict=True))
     except Exception as error:  # noqa: BLE001
@@ -150,4 +150,4 @@ def embed(encoder: Encoder, batch: Sequence[Observation], faults: dict[int, Exce
         half = len(batch) // 2
         return embed(encoder, batch[:half], faults) | embed(encoder, batch[half:], faults)
     # As they will be stored, so that a process which embeds ahead of a pass ranks like any other.
-    return {seen.position: matrices[seen.text].astype(_STORED) for seen in batch}
+    return {observation.position: matrices[observation.text].astype(_STORED) for observation in batch}

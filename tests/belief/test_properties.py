@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import accord
 from accord.memory.db.database import Database
 from accord.memory.events import Rated
 from accord.memory.log import Log
@@ -16,7 +15,9 @@ from accord.projections.belief.confidence import ConfidenceModel
 from accord.projections.belief.evidence import Evidence
 from accord.projections.belief.timeline import Timeline
 from accord.projections.belief.trust import DISPUTE_WINDOW, Trust
-from tests.helpers import at
+from accord.services import Configuration
+from accord.store import LocalStore
+from tests.helpers import at, stand_ins
 
 RELIABILITY = {"a": 0.95, "b": 0.8, "c": 0.7, "d": 0.3, "e": 0.05}
 minutes = st.one_of(st.integers(0, 200), st.integers(0, 5000))
@@ -74,7 +75,9 @@ def test_one_more_independent_supporter_never_lowers_confidence(history, value, 
 @pytest.fixture
 def namespaces(tmp_path, judge):
     with closing(Database(str(tmp_path / "properties.db"))) as database:
-        yield (accord.Store(Log(database, str(number))) for number in itertools.count())
+        yield (
+            LocalStore(Log(database, str(number)), Configuration(**stand_ins)) for number in itertools.count()
+        )
 
 
 @settings(max_examples=20)
