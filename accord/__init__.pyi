@@ -20,9 +20,9 @@ from .memory.observations import Claim, Observation
 from .memory.records.api import REMOVE
 from .memory.records.values import Conflict, Escalation, Record
 from .projections.belief.beliefs import Dispute
+from .projections.belief.confidence import Agent
 from .projections.belief.explanation import Explanation
 from .projections.belief.memories import Memory, Rival
-from .projections.belief.trust import Agent
 from .projections.entities import Entity, Neighbour
 from .projections.prompts import render
 from .projections.views.verify import Verification

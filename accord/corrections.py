@@ -8,12 +8,10 @@ from pydantic import Field
 
 from accord.memory.errors import InvalidInput, NotAllowed
 from accord.memory.events import Body, Configured, Consolidated, Regrouped, Resolved, Retracted
-from accord.memory.ids import names_memory
 from accord.memory.inputs import Duration, Input, Name, Probability, checked
-from accord.memory.observations import Observation
+from accord.memory.observations import Observation, names_memory
 from accord.projections.belief.beliefs import UNPLACED, Beliefs
-from accord.projections.belief.memories import Memory
-from accord.projections.belief.state import MemoryState
+from accord.projections.belief.memories import Memory, MemoryState
 from accord.projections.loader import EvidenceLoader
 from accord.projections.projector import Projector
 from accord.projections.text import normalise
@@ -23,7 +21,7 @@ Plan = tuple[Body | None, Sequence[int]]
 """The event, or None if things already stand that way, and observations of the memories to show."""
 
 
-class _Author(Input):
+class Signed(Input):
     agent: Name
 
 
@@ -42,7 +40,7 @@ class Configuring(Input):
 
 def correct(beliefs_view: Projector, agent: str, plan: Callable[[EvidenceLoader], Plan]) -> list[Memory]:
     """Append what `plan` makes of the present beliefs. If they move meanwhile, plan again."""
-    checked(_Author, {"agent": agent})
+    checked(Signed, {"agent": agent})
     log = beliefs_view.log
     while True:
         loader = EvidenceLoader(beliefs_view)

@@ -6,24 +6,16 @@ from itertools import zip_longest
 from typing import Any, Self
 
 from pydantic import StrictBool, model_validator
-from sqlalchemy import Column, Connection, select
+from sqlalchemy import Connection, select
 
-from accord.memory.db.database import chunks
-from accord.memory.db.schema import events, leases
+from accord.memory.db.database import chunks, delete_where
+from accord.memory.db.schema import events
 from accord.memory.errors import NotAllowed, NotFound
 from accord.memory.events import OBSERVED, Consolidated, Forgotten, Regrouped
-from accord.memory.ids import names_memory, observation_id, position_of
 from accord.memory.inputs import Input, Name
 from accord.memory.log import Log, has_payload
-from accord.memory.records.sql import LEASE_SCOPE
-from accord.memory.records.tables import (
-    about_records,
-    escalations,
-    record_events,
-    record_fields,
-    record_rules,
-    records,
-)
+from accord.memory.observations import names_memory, observation_id, position_of
+from accord.memory.records.tables import about_records, erase_rows, record_events
 from accord.projections.loader import EvidenceLoader
 from accord.projections.projector import Projector
 from accord.projections.views import changing_views
@@ -147,26 +139,9 @@ def _merged_through(loader: EvidenceLoader, gone: Collection[int]) -> list[int]:
 
 def erase(log: Log, connection: Connection, forgotten: Forgotten) -> None:
     """Remove what the event names, and all that came from it. The views must have read what it names."""
-
-    def delete(column: Column[Any], values: list[Any], *more: Any) -> None:
-        where = column.table.c.namespace == log.namespace
-        for chunk in chunks(values):
-            connection.execute(column.table.delete().where(where, column.in_(chunk), *more))
-
-    positions = forgotten.positions
-    log.erase(connection, positions)
+    log.erase(connection, forgotten.positions)
     for model in stored_models(log, connection):
-        delete(vectors.c.observation, positions, vectors.c.model == model)
-
-    of_records = list(forgotten.record_events)
-    named = select(record_events.c.name).where(record_events.c.namespace == log.namespace)
-    names = {
-        name
-        for chunk in chunks(of_records)
-        for name in connection.scalars(named.where(record_events.c.position.in_(chunk)))
-    }
-    for table in (records, record_fields):
-        delete(table.c.name, list(names))
-    for table in (record_events, record_rules, escalations):
-        delete(table.c.position, of_records)
-    delete(leases.c.name, [LEASE_SCOPE + name for name in names])
+        delete_where(
+            connection, log.namespace, vectors.c.observation, forgotten.positions, vectors.c.model == model
+        )
+    erase_rows(connection, log.namespace, forgotten.record_events)

@@ -22,9 +22,9 @@ from accord.memory.records.sql import SqlRecordBackend
 from accord.memory.records.values import Escalation
 from accord.memory.times import When
 from accord.projections.belief.beliefs import Dispute, open_disputes
+from accord.projections.belief.confidence import Agent, rank_agents
 from accord.projections.belief.explanation import Explanation
 from accord.projections.belief.memories import Memory
-from accord.projections.belief.trust import Agent, rank_agents
 from accord.projections.entities import Entity
 from accord.projections.loader import EvidenceLoader
 from accord.projections.projector import Projector

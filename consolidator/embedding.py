@@ -24,8 +24,7 @@ BATCH = 256
 
 def batches(log: Log, after: int, task: str) -> Iterator[tuple[list[Observation], int]]:
     """Observations and current records from a position on, each batch with the position that it reaches."""
-    with log.database.read() as connection:
-        head = log.head(connection)
+    head = log.read_head()
     done = after
     is_current = exists().where(records.c.namespace == log.namespace, records.c.position == events.c.position)
     wanted = or_(events.c.type == OBSERVED, and_(about_records, is_current))
@@ -112,8 +111,7 @@ def reembed(log: Log, encoder: Encoder) -> Reembedded:
 
 def _change_over(log: Log, vectors: VectorStore, head: int) -> int | None:
     """Put the draft to use if it reaches `head` and as far as the old vectors. If not, return its end."""
-    with log.database.write() as connection:
-        log.lock(connection)
+    with log.locked() as connection:
         name, needed = model_in_use(log, connection)
         if name == vectors.model:
             return None

@@ -40,11 +40,18 @@ class ConsolidationLease:
         if self._stopping.is_set():
             raise Stopped
 
+    def record_pass(self, served: int, seconds: float, error: str | None, *, aborted: bool = False) -> None:
+        # A model's message may hold any bytes.
+        error = error and "".join(filter(str.isprintable, error[:1000]))
+        row = {"served": served, "seconds": seconds, "error": error, "aborted": aborted}
+        with self.writing() as connection:
+            done = {"namespace": self._log.namespace, "finished_at": self._log.database.clock(connection)}
+            self._log.database.upsert(connection, passes, [row | done])
+
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """A transaction that commits only if the lease still holds."""
-        with self._log.database.write() as connection:
-            self._log.lock(connection)
+        with self._log.locked() as connection:
             self._leases.check(connection, LEASE, self._lease.grant.token)
             yield connection
 
@@ -70,23 +77,7 @@ def read_health(log: Log, connection: Connection) -> Health:
 
 def request_pass(log: Log) -> int:
     """Ask whoever holds the lease for a pass. It is done when `served` reaches the number returned."""
-    with log.database.write() as connection:
-        log.lock(connection)
+    with log.locked() as connection:
         ticket = read_health(log, connection).requested + 1
         log.database.upsert(connection, passes, [{"namespace": log.namespace, "requested": ticket}])
     return ticket
-
-
-def record_pass(
-    log: Log, connection: Connection, served: int, seconds: float, error: str | None, aborted: bool
-) -> None:
-    row = {
-        "namespace": log.namespace,
-        "served": served,
-        "finished_at": log.database.clock(connection),
-        "seconds": seconds,
-        # A model's message may hold any bytes.
-        "error": error and "".join(filter(str.isprintable, error[:1000])),
-        "aborted": aborted,
-    }
-    log.database.upsert(connection, passes, [row])

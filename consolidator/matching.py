@@ -8,8 +8,7 @@ from typing import Protocol
 from accord.consolidator.judge import Pair
 from accord.memory.errors import ModelError, describe
 from accord.memory.events import Comparison, Consolidated, Verdict
-from accord.memory.ids import memory_id
-from accord.memory.observations import Claim, Observation
+from accord.memory.observations import Claim, Observation, memory_id
 from accord.projections.belief.beliefs import first_observation
 from accord.projections.loader import EvidenceLoader
 from accord.projections.read_model import ReadModel

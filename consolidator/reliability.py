@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from accord.memory.events import Rated, Rating
-from accord.projections.belief.state import MemoryState
+from accord.projections.belief.confidence import ALTERNATIVES, CEILING, PRIOR, odds_of, strength_of
+from accord.projections.belief.memories import MemoryState
 from accord.projections.belief.timeline import Timeline
-from accord.projections.belief.trust import ALTERNATIVES, CEILING, PRIOR, odds_of, strength_of
 from accord.projections.loader import EvidenceLoader
 
 PRIOR_REPORTS = 5

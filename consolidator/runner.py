@@ -8,14 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from accord.consolidator.lease import (
-    ConsolidationLease,
-    Health,
-    Stopped,
-    read_health,
-    record_pass,
-    request_pass,
-)
+from accord.consolidator.lease import ConsolidationLease, Health, Stopped, read_health, request_pass
 from accord.memory.db.schema import events, not_observed
 from accord.memory.errors import ConsolidationFailed, DatabaseError, LeaseHeld, LeaseLost, describe
 from accord.memory.events import Consolidated
@@ -70,7 +63,7 @@ class Runner:
 
     def consolidate(self) -> Report:
         """Catch up with the log, here or by waiting for whoever holds the lease."""
-        began, head = time.monotonic(), self._head()
+        began, head = time.monotonic(), self._log.read_head()
         ticket = None
         try:
             while (health := self._served(ticket) or self._try_pass(keep_lease=False)) is None:
@@ -88,7 +81,7 @@ class Runner:
 
     def scheduled_pass(self) -> Report | None:
         """Run a pass and keep the lease. None if another holds it, or the store is closing."""
-        began, head = time.monotonic(), self._head()
+        began, head = time.monotonic(), self._log.read_head()
         with suppress(Stopped):
             if health := self._try_pass(keep_lease=True):
                 return report_since(self._log, head, time.monotonic() - began, health.error)
@@ -133,19 +126,14 @@ class Runner:
 
     def _run(self, lease: ConsolidationLease) -> None:
         began, requested = time.monotonic(), self._health().requested
-
-        def record(error: str | None, aborted: bool = False) -> None:
-            with lease.writing() as connection:
-                record_pass(self._log, connection, requested, time.monotonic() - began, error, aborted)
-
         try:
             faults = self._passes().run(lease)
         except Exception as error:
             # Where even this cannot be written, the first error is the one to report.
             with suppress(DatabaseError, LeaseLost):
-                record(describe(error), aborted=True)
+                lease.record_pass(requested, time.monotonic() - began, describe(error), aborted=True)
             raise
-        record(_summary(faults))
+        lease.record_pass(requested, time.monotonic() - began, _summary(faults))
 
     def _release(self) -> None:
         lease, self._lease = self._lease, None
@@ -157,10 +145,6 @@ class Runner:
     def _health(self) -> Health:
         with self._log.database.read() as connection:
             return read_health(self._log, connection)
-
-    def _head(self) -> int:
-        with self._log.database.read() as connection:
-            return self._log.head(connection)
 
 
 def _summary(faults: dict[int, Exception]) -> str | None:

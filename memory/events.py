@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from accord.memory.errors import IncompatibleStore
-from accord.memory.ids import position_of
+from accord.memory.observations import position_of
 
 OBSERVED = "observed"
 

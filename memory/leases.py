@@ -54,8 +54,7 @@ class Leases:
         return grant if grant and grant.expires_at > self._database.clock(connection) else None
 
     def acquire(self, name: str, holder: str, ttl: timedelta) -> Grant:
-        with self._database.write() as connection:
-            self._log.lock(connection)
+        with self._log.locked() as connection:
             self.check(connection, name, None)
             latest = self._latest(connection, name)
             now = self._database.clock(connection)
@@ -64,15 +63,13 @@ class Leases:
             return self._store(connection, Grant(name, holder, token, now + ttl))
 
     def renew(self, name: str, holder: str, token: int, ttl: timedelta) -> Grant:
-        with self._database.write() as connection:
-            self._log.lock(connection)
+        with self._log.locked() as connection:
             self.check(connection, name, token, holder)
             return self._store(connection, Grant(name, holder, token, self._database.clock(connection) + ttl))
 
     def release(self, name: str, holder: str, token: int) -> bool:
         """End the lease, and say whether it still held. The row stays, so that tokens keep rising."""
-        with self._database.write() as connection:
-            self._log.lock(connection)
+        with self._log.locked() as connection:
             grant = self.current(connection, name)
             if grant is None or (grant.holder, grant.token) != (holder, token):
                 return False

@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import count
 from time import time_ns
@@ -47,6 +48,13 @@ class Log:
         """Keep the namespace's other writers out until this transaction ends. Returns the head."""
         return self._enter(connection, time_ns() // 1000, [])[0]
 
+    @contextmanager
+    def locked(self) -> Iterator[Connection]:
+        """A write transaction that starts by taking the lock."""
+        with self.database.write() as connection:
+            self.lock(connection)
+            yield connection
+
     def append(self, connection: Connection, drafts: Sequence[Draft]) -> list[Event]:
         return [event for chunk in chunks(drafts, _AT_ONCE) for event in self._append(connection, chunk)]
 
@@ -73,6 +81,11 @@ class Log:
 
     def head(self, connection: Connection) -> int:
         return connection.execute(_HEAD, {"namespace": self.namespace}).scalar() or 0
+
+    def read_head(self) -> int:
+        """`head`, outside any transaction."""
+        with self.database.read_one() as connection:
+            return self.head(connection)
 
     def page(self, connection: Connection, after: int, *only: ColumnElement[bool]) -> list[Event]:
         """The next events that meet the conditions. Fewer than PAGE means that there are no more."""

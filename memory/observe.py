@@ -9,23 +9,12 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
 from sqlalchemy import Connection
 
+from accord.memory import inputs
 from accord.memory.errors import InvalidInput, KeyReused, NotFound
 from accord.memory.events import OBSERVED, Draft, Event, damaged
-from accord.memory.ids import observation_id, position_of
-from accord.memory.inputs import (
-    Input,
-    Instant,
-    JsonObject,
-    Name,
-    PastInstant,
-    Probability,
-    Text,
-    check_json,
-    check_text,
-    checked,
-)
+from accord.memory.inputs import Input, Instant, JsonObject, Name, PastInstant, Probability, Text, checked
 from accord.memory.log import Log, key_digest
-from accord.memory.observations import Claim, Observation
+from accord.memory.observations import Claim, Observation, observation_id, position_of
 
 MAX_BATCH = 100_000
 MAX_BATCH_CHARACTERS = 256 * 1024 * 1024
@@ -46,7 +35,7 @@ def _claim_fields(claim: object) -> object:
 def _check_value(value: object) -> object:
     if not isinstance(value, str | int | float):
         raise ValueError("must be text, a number or a boolean")
-    return check_text(value) if isinstance(value, str) else check_json(value)
+    return inputs.check_text(value) if isinstance(value, str) else inputs.check_json(value)
 
 
 def _check_id(id: str) -> str:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from accord.memory.ids import memory_id, position_of
+from accord.memory.observations import memory_id, position_of
 from accord.projections.belief.memories import Memory
 
 if TYPE_CHECKING:

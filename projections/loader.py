@@ -31,11 +31,10 @@ from accord.memory.observe import find, observations_at
 from accord.memory.times import now
 from accord.projections.belief import explanation
 from accord.projections.belief.beliefs import Beliefs, first_observation
+from accord.projections.belief.confidence import DISPUTE_WINDOW, Trust
 from accord.projections.belief.evidence import Evidence, Link
-from accord.projections.belief.memories import Memory
-from accord.projections.belief.state import MemoryState
+from accord.projections.belief.memories import Memory, MemoryState
 from accord.projections.belief.timeline import Timeline, Timelines
-from accord.projections.belief.trust import DISPUTE_WINDOW, Trust
 from accord.projections.projector import Projector
 from accord.projections.views.beliefs import RETRACTED, concerned, groups_of
 from accord.projections.views.tables import corrections, links, placements, settings
@@ -286,8 +285,7 @@ class EvidenceLoader:
 
     def memories(self, statuses: Collection[Status] | None, after: int) -> Iterator[Memory]:
         """Every memory first observed after a position, in that order and in bounded memory."""
-        with self._log.database.read() as connection:
-            head = self._log.head(connection)
+        head = self._log.read_head()
         loader = self
         for page in self._log.pages(after, events.c.type == OBSERVED, events.c.position <= head):
             loader = loader.renewed(self.revision)

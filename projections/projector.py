@@ -86,8 +86,7 @@ class Projector:
         with self.log.database.read() as connection:
             behind = self.lag(connection) > 0
         while behind:
-            with self.log.database.write() as connection:
-                self.log.lock(connection)
+            with self.log.locked() as connection:
                 behind = self._step(connection)
 
     def catch_up_within(self, connection: Connection) -> Checkpoint:
@@ -118,8 +117,7 @@ class Projector:
 
     def rebuild(self) -> None:
         """Drop the view and replay the log. Readers who come meanwhile help, and never see a part of it."""
-        with self.log.database.write() as connection:
-            self.log.lock(connection)
+        with self.log.locked() as connection:
             for table in self.view.tables:
                 connection.execute(table.delete().where(table.c.namespace == self.log.namespace))
             move_checkpoint(self.log, connection, self.view.name, self.checkpoint(connection), Checkpoint())

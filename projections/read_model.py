@@ -107,7 +107,6 @@ class ReadModel:
             contents = self._contents
             if contents is None or contents.marks is None:
                 contents = self._catch_up()
-            contents.loader = contents.loader.renewed(contents.rows.revision)
             yield Snapshot(contents.index, contents.loader, self._encoder)
 
     def unload(self) -> None:

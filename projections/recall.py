@@ -9,8 +9,7 @@ from itertools import islice
 
 from accord.memory.observations import Observation
 from accord.projections.belief.beliefs import UNPLACED, Beliefs
-from accord.projections.belief.memories import Memory
-from accord.projections.belief.state import MemoryState
+from accord.projections.belief.memories import Memory, MemoryState
 from accord.projections.entities import Entity, entity_of
 from accord.projections.loader import EvidenceLoader
 from accord.projections.models.encoder import Encoder

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from accord.memory.events import Event
-from accord.memory.ids import observation_id
-from accord.memory.observations import Observation
+from accord.memory.observations import Observation, observation_id
 from accord.memory.observe import observations_in
 from accord.memory.records.events import Written, record_of
 from accord.projections.belief.memories import Memory

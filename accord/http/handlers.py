@@ -8,8 +8,8 @@ from starlette.responses import Response
 from accord.http.calls import Call, answer
 from accord.memory.errors import InvalidInput
 from accord.memory.events import Event
-from accord.memory.ids import position_of
 from accord.memory.inputs import checked
+from accord.memory.observations import position_of
 from accord.memory.records.requests import digest
 from accord.wire.operations import OBSERVE, Operation
 

@@ -1,20 +1,60 @@
-"""A `Store` that sends each operation to a server."""
+"""A `Store` that sends each operation to a server. Plans, merge functions and renewals run on this side."""
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from functools import wraps
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial, wraps
 from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar, cast
 
 from accord.memory.errors import NotAllowed
 from accord.memory.inputs import checked
+from accord.memory.leases import Grant
 from accord.memory.observations import Observation
 from accord.memory.observe import check_rows
 from accord.memory.records.api import Records
-from accord.memory.records.requests import RecordBackend
+from accord.memory.records.requests import HeldLease, NewLease, RecordBackend, Renewal, Write
 from accord.remote.channel import Channel
-from accord.remote.records import HttpRecordBackend
 from accord.store import Store
-from accord.wire.operations import METHODS, OBSERVE
+from accord.wire import operations
+from accord.wire.arguments import Nothing
+from accord.wire.operations import Operation
+
+
+class HttpLeaseBackend:
+    def __init__(self, channel: Channel) -> None:
+        self._call: Callable[..., Any] = channel.call
+
+    def acquire(self, name: str, holder: str, ttl: timedelta) -> Grant:
+        grant: Grant = self._call(operations.ACQUIRE, NewLease(name=name, agent=holder, ttl=ttl))
+        return grant
+
+    def renew(self, name: str, holder: str, token: int, ttl: timedelta) -> Grant:
+        grant: Grant = self._call(operations.RENEW, Renewal(name=name, agent=holder, lease=token, ttl=ttl))
+        return grant
+
+    def release(self, name: str, holder: str, token: int) -> bool:
+        return bool(self._call(operations.RELEASE, HeldLease(name=name, agent=holder, lease=token)))
+
+
+class HttpRecordBackend:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self.leases = HttpLeaseBackend(channel)
+        for operation in operations.RECORD_OPERATIONS:
+            setattr(self, operation.name, partial(self._call, operation))
+
+    def _call(self, operation: Operation, *request: Any) -> Any:
+        return self._channel.call(operation, *request or [Nothing()])
+
+    def write(self, write: Write) -> Any:
+        # A patch merges with later versions, so it names its own in the body. If-Match would forbid that.
+        conditions = {"create": {"if-none-match": "*"}, "patch": {}}
+        headers = conditions.get(write.action, {"if-match": f'"{write.version}"'})
+        operation = replace(operations.WRITE, verb=operations.WRITE_VERBS[write.action])
+        implied = {"patch": {"action"}, "delete": {"action", "version", "fields"}}
+        return self._channel.call(operation, write, headers, implied.get(write.action, {"action", "version"}))
+
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -22,7 +62,7 @@ T = TypeVar("T")
 
 def _sent(declared: Callable[Concatenate[Any, P], T]) -> Callable[Concatenate[Any, P], T]:
     """A method of the protocol, as a call of the operation that has its name."""
-    (operation,) = (operation for operation in METHODS if operation.name == declared.__name__)
+    (operation,) = (operation for operation in operations.METHODS if operation.name == declared.__name__)
     signature = inspect.signature(declared)
     gathered = [name for name, p in signature.parameters.items() if p.kind is p.VAR_KEYWORD]
 
@@ -66,7 +106,7 @@ class RemoteStore(Store):
         self.records = Records(cast(RecordBackend, HttpRecordBackend(self._channel)), "http")
 
     def observe_many(self, rows: Iterable[Mapping[str, Any]]) -> list[Observation]:
-        observations: list[Observation] = self._channel.call_many(OBSERVE, list(check_rows(rows)))
+        observations: list[Observation] = self._channel.call_many(operations.OBSERVE, list(check_rows(rows)))
         return observations
 
     def reembed(self, model: str | None = None) -> NoReturn:

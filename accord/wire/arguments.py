@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import Field, StrictBool, model_validator
 
-from accord.corrections import Configuring, Merging, Rating
-from accord.memory.ids import position_of
-from accord.memory.inputs import Input, Name
+from accord.corrections import Configuring, Merging, Rating, Signed
+from accord.memory.inputs import Input
+from accord.memory.observations import position_of
 from accord.memory.records.events import names_escalation
 from accord.memory.records.requests import Count
 from accord.projections.queries import Statuses
@@ -18,10 +18,6 @@ MAX_PAGE = 10_000
 
 class Nothing(Input):
     pass
-
-
-class Signed(Input):
-    agent: Name
 
 
 class Identified(Input):

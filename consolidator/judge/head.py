@@ -21,9 +21,6 @@ class Odds(NamedTuple):
     conflict: float
     unrelated: float
 
-    def swapped(self) -> "Odds":
-        return self._replace(first_fuller=self.second_fuller, second_fuller=self.first_fuller)
-
 
 class Head(NamedTuple):
     """One hidden layer beside a direct path. Scaling and calibration are folded into the weights."""

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Table, literal_column, make_url, select
+from sqlalchemy import Column, Connection, Table, literal_column, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError, TimeoutError
 
 from accord.memory.db import migrations
@@ -164,3 +164,12 @@ def _open_backend(location: str, *, create: bool) -> Backend:
         return open_postgres(make_url(location))
     except (ArgumentError, ValueError):
         raise InvalidInput("db is not a valid URL; write postgresql://user:password@host:5432/name") from None
+
+
+def delete_where(
+    connection: Connection, namespace: str, column: Column[Any], values: Collection[Any], *more: Any
+) -> None:
+    """Delete a namespace's rows that have one of these values in a column."""
+    delete = column.table.delete().where(column.table.c.namespace == namespace, *more)
+    for chunk in chunks(values):
+        connection.execute(delete.where(column.in_(chunk)))

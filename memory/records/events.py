@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import ClassVar
 
 from accord.memory.events import Body, Event
-from accord.memory.ids import observation_id
+from accord.memory.observations import observation_id
 from accord.memory.records.values import Action, Escalation, Fields, Interface, Record, Remedy, Rule
 
 

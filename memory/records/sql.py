@@ -16,6 +16,7 @@ from accord.memory.events import Draft, Event
 from accord.memory.inputs import MAX_NAME_LENGTH
 from accord.memory.leases import Leases
 from accord.memory.log import Log, key_digest
+from accord.memory.records import requests, tables
 from accord.memory.records.events import (
     Closed,
     Declared,
@@ -26,27 +27,8 @@ from accord.memory.records.events import (
     record_of,
 )
 from accord.memory.records.merging import Change, Merge, differences, merge
-from accord.memory.records.requests import (
-    Closing,
-    Declaration,
-    History,
-    Lookup,
-    RecordListing,
-    Write,
-    check_fields,
-    digest,
-)
-from accord.memory.records.tables import (
-    VIEW_NAME,
-    apply_events,
-    concerns_records,
-    escalations,
-    record_events,
-    record_fields,
-    record_floors,
-    record_rules,
-    records,
-)
+from accord.memory.records.requests import Write
+from accord.memory.records.tables import escalations, record_events, record_fields, records
 from accord.memory.records.values import Conflict, Escalation, Fields, Record, Rule
 
 _NAMESPACE, _NAME = (bindparam(name, type_=Text) for name in ("namespace", "name"))
@@ -62,9 +44,9 @@ _CHANGES = select(record_fields.c.field, *(record_fields.c[name] for name in Cha
 )
 _CHANGES_SINCE = _CHANGES.where(record_fields.c.version > _VERSION)
 _CHANGES_TO = _CHANGES.where(record_fields.c.digest.in_(bindparam("digests", expanding=True)))
-_RULES = select(record_rules.c.rule).where(record_rules.c.namespace == _NAMESPACE)
-_RULES = _RULES.order_by(record_rules.c.position)
-_FLOOR = select(record_floors.c.version).where(record_floors.c.namespace == _NAMESPACE)
+_RULES = select(tables.record_rules.c.rule).where(tables.record_rules.c.namespace == _NAMESPACE)
+_RULES = _RULES.order_by(tables.record_rules.c.position)
+_FLOOR = select(tables.record_floors.c.version).where(tables.record_floors.c.namespace == _NAMESPACE)
 _OPEN = select(escalations.c.position).where(escalations.c.namespace == _NAMESPACE)
 _LAST_ENDING = chr(0x10FFFF) * MAX_NAME_LENGTH
 
@@ -81,12 +63,12 @@ class RecordState:
         found = self._events(_CURRENT if version is None else _AT_VERSION, name=name, version=version)
         return found[0] if found else None
 
-    def history(self, request: History) -> list[Record]:
+    def history(self, request: requests.History) -> list[Record]:
         version = record_events.c.version
         query = _EVENTS.where(version > request.after).order_by(version).limit(request.limit)
         return self._records(self._events(query, name=request.name))
 
-    def listing(self, request: RecordListing) -> list[Record]:
+    def listing(self, request: requests.RecordListing) -> list[Record]:
         name = records.c.name
         # One lower bound, because SQLite would use only one of two.
         start = (
@@ -107,7 +89,9 @@ class RecordState:
     def changes_to(self, name: str, fields: Collection[str]) -> dict[str, Change]:
         found: dict[str, Change] = {}
         for chunk in chunks(fields):
-            found |= self._changes(_CHANGES_TO, name=name, digests=[digest(field) for field in chunk])
+            found |= self._changes(
+                _CHANGES_TO, name=name, digests=[requests.digest(field) for field in chunk]
+            )
         return found
 
     def rules(self) -> list[Rule]:
@@ -136,20 +120,22 @@ class RecordState:
         return {field: Change(*change) for field, *change in self._run(query, **values)}
 
 
-_LAST_EVENT = select(events.c.position).where(events.c.namespace == _NAMESPACE, concerns_records)
+_LAST_EVENT = select(events.c.position).where(events.c.namespace == _NAMESPACE, tables.concerns_records)
 _LAST_EVENT = _LAST_EVENT.order_by(events.c.position.desc()).limit(1)
 _APPLIED = select(checkpoints.c.position).where(
-    checkpoints.c.namespace == _NAMESPACE, checkpoints.c.name == VIEW_NAME
+    checkpoints.c.namespace == _NAMESPACE, checkpoints.c.name == tables.VIEW_NAME
 )
 
 
-class Transactions:
-    """Each append changes the view too, so it is behind only after a rebuild, an import or a forget.
+class SqlRecordBackend:
+    """Each append changes the tables too, so they are behind only during a rebuild.
 
     Other events are never read here: however many there are, a record costs the same.
     """
 
     def __init__(self, log: Log, catch_up: Callable[[], object]) -> None:
+        """`catch_up` replays the log into the records' tables."""
+        self.leases = Leases(log, scope=tables.LEASE_SCOPE)
         self._log = log
         self._catch_up = catch_up
         insert = log.database.backend.insert(checkpoints)
@@ -158,51 +144,8 @@ class Transactions:
         applied, last = (func.coalesce(query.scalar_subquery(), 0) for query in (_APPLIED, _LAST_EVENT))
         self._level = select(applied >= last, literal_column(log.database.backend.clock, Micros))
 
-    @contextmanager
-    def reading(self) -> Iterator[RecordState]:
-        while True:
-            with self._log.database.read() as connection:
-                if state := self._state(connection):
-                    yield state
-                    return
-            self._catch_up()
-
-    @contextmanager
-    def writing(self) -> Iterator[RecordState]:
-        """The namespace's other writers wait until it ends."""
-        while True:
-            with self._log.database.write() as connection:
-                self._log.lock(connection)
-                if state := self._state(connection):
-                    yield state
-                    return
-            self._catch_up()
-
-    def append(self, state: RecordState, draft: Draft) -> Event:
-        connection = state.connection
-        (event,) = self._log.append(connection, [draft])
-        # No compare-and-swap: the view was level when the log's lock was taken.
-        at = {"position": event.position, "revision": event.position}
-        connection.execute(self._move, {"namespace": self._log.namespace, "name": VIEW_NAME, **at})
-        apply_events(connection, self._log.namespace, [event])
-        return event
-
-    def _state(self, connection: Connection) -> RecordState | None:
-        level, now = connection.execute(self._level, {"namespace": self._log.namespace}).one()
-        return RecordState(self._log, connection, now) if level else None
-
-
-LEASE_SCOPE = "record:"
-
-
-class SqlRecordBackend:
-    def __init__(self, log: Log, catch_up: Callable[[], object]) -> None:
-        """`catch_up` replays the log into the records' tables."""
-        self.leases = Leases(log, scope=LEASE_SCOPE)
-        self._transactions = Transactions(log, catch_up)
-
-    def get(self, request: Lookup) -> Record:
-        with self._transactions.reading() as state:
+    def get(self, request: requests.Lookup) -> Record:
+        with self._reading() as state:
             event = state.event(request.name, request.version)
             record = record_of(event, state.now) if event else None
             if request.version and not record:
@@ -211,60 +154,92 @@ class SqlRecordBackend:
                 raise state.missing(f"record {request.name!r}")
             return record
 
-    def history(self, request: History) -> list[Record]:
-        with self._transactions.reading() as state:
+    def history(self, request: requests.History) -> list[Record]:
+        with self._reading() as state:
             versions = state.history(request)
             if not versions and not state.event(request.name):
                 raise state.missing(f"record {request.name!r}")
             return versions
 
-    def listing(self, request: RecordListing) -> list[Record]:
-        with self._transactions.reading() as state:
+    def listing(self, request: requests.RecordListing) -> list[Record]:
+        with self._reading() as state:
             return state.listing(request)
 
     def write(self, write: Write) -> Record:
-        with self._transactions.writing() as state:
+        with self._writing() as state:
             # The key comes first, or a write would conflict with its own retry.
             if event := _earlier(state, write):
                 return record_of(event, state.now)
             self.leases.check(state.connection, write.name, write.lease, write.agent)
             outcome = _decide(state, write)
             if not isinstance(outcome, Conflict):
-                return record_of(self._transactions.append(state, outcome), state.now)
-            self._transactions.append(state, _refusal(state, write, outcome))
+                return record_of(self._append(state, outcome), state.now)
+            self._append(state, _refusal(state, write, outcome))
         raise outcome
 
     def rules(self) -> list[Rule]:
-        with self._transactions.reading() as state:
+        with self._reading() as state:
             return state.rules()
 
-    def declare(self, declaration: Declaration) -> None:
+    def declare(self, declaration: requests.Declaration) -> None:
         rule = Rule(glob=declaration.glob, fields=sorted(set(declaration.fields)), kind=declaration.kind)
-        with self._transactions.writing() as state:
+        with self._writing() as state:
             in_force = rule in state.rules()
             if declaration.drop and not in_force:
                 raise state.missing(f"{rule.kind} rule on {rule.fields} for {rule.glob!r}")
             # Programs declare their rules at every start, and that must not grow the log.
             if declaration.drop or not in_force:
                 declared = Declared(rule=rule, drop=declaration.drop)
-                self._transactions.append(state, declared.by(declaration.agent))
+                self._append(state, declared.by(declaration.agent))
 
     def escalate(self, write: Write) -> Escalation:
-        with self._transactions.writing() as state:
-            return escalation_of(self._transactions.append(state, _escalation(state, write)))
+        with self._writing() as state:
+            return escalation_of(self._append(state, _escalation(state, write)))
 
     def escalations(self) -> list[Escalation]:
-        with self._transactions.reading() as state:
+        with self._reading() as state:
             return list(state.escalations().values())
 
-    def close(self, closing: Closing) -> Escalation:
-        with self._transactions.writing() as state:
+    def close(self, closing: requests.Closing) -> Escalation:
+        with self._writing() as state:
             for position, escalation in state.escalations().items():
                 if escalation.id == closing.id:
                     closed = Closed(name=escalation.name, escalation=position)
-                    self._transactions.append(state, closed.by(closing.agent))
+                    self._append(state, closed.by(closing.agent))
                     return escalation
             raise state.missing(f"open escalation {closing.id!r}")
+
+    @contextmanager
+    def _reading(self) -> Iterator[RecordState]:
+        while True:
+            with self._log.database.read() as connection:
+                if state := self._state(connection):
+                    yield state
+                    return
+            self._catch_up()
+
+    @contextmanager
+    def _writing(self) -> Iterator[RecordState]:
+        """The namespace's other writers wait until it ends."""
+        while True:
+            with self._log.locked() as connection:
+                if state := self._state(connection):
+                    yield state
+                    return
+            self._catch_up()
+
+    def _append(self, state: RecordState, draft: Draft) -> Event:
+        connection = state.connection
+        (event,) = self._log.append(connection, [draft])
+        # No compare-and-swap: the view was level when the log's lock was taken.
+        at = {"position": event.position, "revision": event.position}
+        connection.execute(self._move, {"namespace": self._log.namespace, "name": tables.VIEW_NAME, **at})
+        tables.apply_events(connection, self._log.namespace, [event])
+        return event
+
+    def _state(self, connection: Connection) -> RecordState | None:
+        level, now = connection.execute(self._level, {"namespace": self._log.namespace}).one()
+        return RecordState(self._log, connection, now) if level else None
 
 
 def _earlier(state: RecordState, write: Write) -> Event | None:
@@ -341,7 +316,7 @@ def _patch(state: RecordState, write: Write, event: Event, current: Written) -> 
     for name in write.remove:
         fields.pop(name, None)
     try:
-        check_fields(fields)
+        requests.check_fields(fields)
     except ValueError as error:
         raise InvalidInput(f"with this patch, record {write.name!r} {error}") from None
     return _written(state, write, current, fields, merged)

@@ -1,7 +1,7 @@
 """The records' tables, and how events change them. Values stay in the log; these rows say where."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict
 from functools import cache
 from typing import Any
@@ -19,9 +19,11 @@ from sqlalchemy import (
     and_,
     bindparam,
     literal_column,
+    select,
 )
 
-from accord.memory.db.schema import Micros, events, namespaced, partial_index
+from accord.memory.db.database import chunks, delete_where
+from accord.memory.db.schema import Micros, events, leases, namespaced, partial_index
 from accord.memory.events import Event, Forgotten
 from accord.memory.records.events import Attempt, Closed, Declared, Escalated, Refused, Written
 from accord.memory.records.requests import digest
@@ -92,7 +94,7 @@ record_floors = namespaced("record_floors", Column("version", BigInteger, nullab
 escalations = namespaced("escalations", Column("position", BigInteger, primary_key=True))
 
 
-VIEW_NAME = "records"
+VIEW_NAME, LEASE_SCOPE = "records", "record:"
 EVENT_TYPES = frozenset(body.type for body in (Written, Refused, Escalated, Closed, Declared, Forgotten))
 TABLES = (records, record_fields, record_events, record_rules, record_floors, escalations)
 Row = dict[str, Any]
@@ -163,6 +165,18 @@ def apply_events(connection: Connection, namespace: str, events: Sequence[Event]
             connection.execute(delete, [key for key, _ in edits.values()])
         if rows := [key | rest for key, rest in edits.values() if rest is not None]:
             connection.execute(insert, rows)
+
+
+def erase_rows(connection: Connection, namespace: str, positions: Collection[int]) -> None:
+    """Leave the tables as a replay would, once the events at these positions are erased."""
+    named = select(record_events.c.name).where(record_events.c.namespace == namespace)
+    for chunk in chunks(positions):
+        names = set(connection.scalars(named.where(record_events.c.position.in_(chunk))))
+        for table in (records, record_fields):
+            delete_where(connection, namespace, table.c.name, names)
+        for table in (record_events, record_rules, escalations):
+            delete_where(connection, namespace, table.c.position, chunk)
+        delete_where(connection, namespace, leases.c.name, [LEASE_SCOPE + name for name in names])
 
 
 def _raise_floor(connection: Connection, namespace: str, erased: int) -> None:

@@ -6,12 +6,10 @@ from datetime import datetime
 from typing import Literal
 
 from accord.memory.events import Status
-from accord.memory.ids import memory_id
-from accord.memory.observations import Observation
+from accord.memory.observations import Observation, memory_id
 from accord.projections.belief.confidence import ConfidenceModel
 from accord.projections.belief.evidence import Assertion
-from accord.projections.belief.memories import Memory, Rival
-from accord.projections.belief.state import MemoryState
+from accord.projections.belief.memories import Memory, MemoryState, Rival
 from accord.projections.belief.timeline import Timeline, Timelines
 
 UNPLACED = 0

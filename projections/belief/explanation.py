@@ -8,8 +8,7 @@ from typing import Any, Literal
 from accord.memory.events import Consolidated, Event, Regrouped, Resolved, Retracted
 from accord.memory.observations import Observation
 from accord.projections.belief.beliefs import UNPLACED, Beliefs
-from accord.projections.belief.memories import Memory
-from accord.projections.belief.state import MemoryState
+from accord.projections.belief.memories import Memory, MemoryState
 
 NEIGHBOURS_SHOWN = 10
 

@@ -8,9 +8,9 @@ from typing import Literal
 
 from accord.memory.events import Comparison
 from accord.memory.observations import Observation
+from accord.projections.belief.confidence import POOR, Trust
 from accord.projections.belief.evidence import Assertion, Evidence, Link, links_of
-from accord.projections.belief.state import MemoryState, Support
-from accord.projections.belief.trust import POOR, Trust
+from accord.projections.belief.memories import MemoryState, Support
 
 
 class Timeline:

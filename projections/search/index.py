@@ -115,9 +115,6 @@ class Index:
         rows = np.flatnonzero(self.table.alive.values & (self.vectors.sizes.values == 0))
         return [self.table[row] for row in rows[::-1][:limit]]
 
-    def lacks_vector(self, position: int) -> bool:
-        return (row := self.table.row(position)) is not None and not self.vectors.sizes.values[row]
-
     def nearest(self, position: int, k: int, before: int) -> list[tuple[int, float]]:
         """The `k` other observations under `before` with the highest cosine, best first."""
         row = self.table.row(position)

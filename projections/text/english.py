@@ -1,10 +1,6 @@
 """English word lists."""
 
 
-def sequence(listed: str) -> list[str]:
-    return listed.split()
-
-
 def words(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
 
@@ -38,12 +34,11 @@ STOP_WORDS = (
     | words("of in on at to for from by with about as into onto than")
     | words("such ourselves himself herself itself themselves doing done")
 )
-MONTHS = sequence("january february march april may june july august september october november december")
-WEEKDAYS = sequence("monday tuesday wednesday thursday friday saturday sunday")
-NUMBERS = sequence(
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-    "seventeen eighteen nineteen"
-)
+_MONTHS = "january february march april may june july august september october november december"
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
+_UNITS = "zero one two three four five six seven eight nine"
+_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+MONTHS, WEEKDAYS, NUMBERS = _MONTHS.split(), _WEEKDAYS.split(), f"{_UNITS} {_TEENS}".split()
 
 _IRREGULAR = """
 become:became begin:began,begun break:broke,broken bring:brought build:built buy:bought catch:caught

@@ -21,8 +21,7 @@ def changing_views(log: Log, event_type: str) -> Iterator[Connection]:
     projectors = [Projector(log, view) for view in VIEWS if event_type in view.types]
     for projector in projectors:
         projector.catch_up()  # A page at a time, so that little is left to do while writers wait.
-    with log.database.write() as connection:
-        log.lock(connection)
+    with log.locked() as connection:
         for projector in projectors:
             projector.catch_up_within(connection)
         yield connection

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, func, select
 
-from accord.memory.db.database import chunks
+from accord.memory.db.database import delete_where
 from accord.memory.events import OBSERVED, Consolidated, Event, Forgotten, Regrouped
 from accord.memory.log import Log
 from accord.projections.projector import Projector, View
@@ -25,10 +25,8 @@ def _apply(connection: Connection, namespace: str, events: Sequence[Event]) -> N
             # A statement made by hand has yet to be compared with its neighbours.
             for group in Regrouped.of(event).groups:
                 waits |= {position: position == min(group) for position in group}
-    for chunk in chunks([position for position in waits if position < events[0].position]):
-        connection.execute(
-            backlog.delete().where(backlog.c.namespace == namespace, backlog.c.observation.in_(chunk))
-        )
+    earlier = [position for position in waits if position < events[0].position]
+    delete_where(connection, namespace, backlog.c.observation, earlier)
     if rows := [{"namespace": namespace, "observation": position} for position in waits if waits[position]]:
         connection.execute(backlog.insert(), rows)
 

@@ -101,8 +101,7 @@ class VectorStore:
     def delete_some_unused(self) -> bool:
         """Delete a page of other models' vectors, so that no writer waits long. False if there are none."""
         log, in_namespace = self._log, vectors.c.namespace == self._log.namespace
-        with log.database.write() as connection:
-            log.lock(connection)
+        with log.locked() as connection:
             needed = {_model(log, connection, role)[0] for role in (_IN_USE, _DRAFT)}
             for model in set(stored_models(log, connection)) - needed:
                 where = in_namespace, vectors.c.model == model

@@ -31,8 +31,7 @@ class Verification:
 
 
 def verify(log: Log, views: Sequence[View]) -> Verification:
-    with log.database.read() as connection:
-        head = log.head(connection)
+    head = log.read_head()
     problems: list[str] = []
     try:
         problems += _check_log(log, head)

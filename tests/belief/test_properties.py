@@ -11,10 +11,9 @@ from accord.memory.db.database import Database
 from accord.memory.events import Rated
 from accord.memory.log import Log
 from accord.memory.observations import Claim, Observation
-from accord.projections.belief.confidence import ConfidenceModel
+from accord.projections.belief.confidence import DISPUTE_WINDOW, ConfidenceModel, Trust
 from accord.projections.belief.evidence import Evidence
 from accord.projections.belief.timeline import Timeline
-from accord.projections.belief.trust import DISPUTE_WINDOW, Trust
 from accord.services import Configuration
 from accord.store import LocalStore
 from tests.helpers import at, stand_ins

@@ -13,9 +13,8 @@ import psycopg
 import accord
 from accord.memory.db.database import Database
 from accord.memory.events import Comparison, Consolidated, Rated, Verdict
-from accord.memory.ids import memory_id
 from accord.memory.log import Log
-from accord.memory.observations import Observation
+from accord.memory.observations import Observation, memory_id
 from accord.projections.models.network import Floats
 from accord.projections.views.vectors import VectorStore
 from scripts.benchmarks.speed import notes
