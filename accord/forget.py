@@ -19,8 +19,7 @@ from accord.memory.records.tables import about_records, erase_rows, record_event
 from accord.projections.loader import EvidenceLoader
 from accord.projections.projector import Projector
 from accord.projections.views import changing_views
-from accord.projections.views.tables import vectors
-from accord.projections.views.vectors import stored_models
+from accord.projections.views.tables import stored_models, vectors
 
 _PART = 50_000
 

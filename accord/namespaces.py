@@ -5,7 +5,6 @@ from datetime import timedelta
 
 from sqlalchemy import select
 
-from accord.consolidator.runner import Runner
 from accord.consolidator.scheduler import Scheduler
 from accord.memory.db.database import Database
 from accord.memory.db.schema import heads
@@ -26,18 +25,14 @@ class NamespaceStore(LocalStore):
     def log(self) -> Log:
         return self._log
 
-    @property
-    def runner(self) -> Runner:
-        return self._services.runner
-
     def close(self) -> None:
         self._stop()
 
 
 class Namespaces:
-    def __init__(self, database: Database, configuration: Configuration | None = None) -> None:
+    def __init__(self, database: Database) -> None:
         self.database = database
-        self._configuration = configuration or Configuration()
+        self._configuration = Configuration()
         self._scheduler: Scheduler | None = None
         self._stores: dict[str, NamespaceStore] = {}
         self._lock = threading.Lock()
@@ -57,7 +52,7 @@ class Namespaces:
     def consolidate_every(self, every: timedelta | None, only: str | None = None) -> None:
         """Until `stop`, consolidate whichever namespaces have work. With None, never."""
         if every:
-            self._scheduler = Scheduler(self.database, lambda name: self[name].runner, every, only)
+            self._scheduler = Scheduler(self.database, lambda name: self[name]._services.runner, every, only)
 
     def stop(self) -> None:
         """End the running passes and release their leases."""

@@ -53,9 +53,10 @@ class Services:
                 )
             return self._read_model
 
-    def loaded_read_model(self) -> "ReadModel | None":
-        """The read model, if it holds anything that may need refreshing."""
-        return model if (model := self._read_model) and model.is_loaded else None
+    def refresh(self, *, unload: bool = False) -> None:
+        """After an erasure, a rebuild or a change of model, drop what the process should no longer hold."""
+        if (model := self._read_model) and model.is_loaded:
+            (model.unload if unload else model.catch_up)()
 
     def _consolidation_pass(self) -> "ConsolidationPass":
         # The runner calls this from one thread at a time.

@@ -290,8 +290,7 @@ class LocalStore(Store):
     ) -> int:
         what = {"id": id, "observed_by": observed_by, "record": record, "everything": everything}
         parts = forget(self._beliefs, checked(Erasure, {"agent": agent, "only_own": only_own, **what}))
-        if model := self._services.loaded_read_model():
-            model.catch_up()
+        self._services.refresh()
         try:
             # The names of records are keys in indexes, whose old copies only a rewrite clears.
             self._log.database.scrub(rewrite=bool(record or everything))
@@ -303,8 +302,7 @@ class LocalStore(Store):
     def rebuild(self) -> None:
         for view in VIEWS:
             Projector(self._log, view).rebuild()
-        if model := self._services.loaded_read_model():
-            model.unload()
+        self._services.refresh(unload=True)
 
     def verify(self) -> Verification:
         return verify(self._log, VIEWS)
@@ -315,8 +313,7 @@ class LocalStore(Store):
         # The environment is read again, since one changes over by setting the variable and calling this.
         encoders = replace(self._configuration, settings=Settings()).encoders
         done = reembed(self._log, encoders.load(checked(_Reembed, {"model": model}).model))
-        if read_model := self._services.loaded_read_model():
-            read_model.model_in_use()
+        self._services.refresh()
         return done
 
     def close(self) -> None:

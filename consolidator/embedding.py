@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, and_, exists, or_
+from sqlalchemy import and_, exists, or_
 
 from accord.consolidator.lease import ConsolidationLease
 from accord.memory.db.database import chunks
@@ -100,8 +100,10 @@ def reembed(log: Log, encoder: Encoder) -> Reembedded:
                 raise ModelError(
                     f"{encoder.name} failed at position {position} ({describe(error)}); run it again"
                 )
-            with log.database.write() as connection:
-                _require_draft(log, connection, vectors, through)
+            with log.locked() as connection:
+                if not vectors.drafted(connection):
+                    raise ModelError("another re-embedding of this namespace took over; run it again")
+                vectors.draft(connection, through)
                 vectors.store(connection, embeddings)
             count += len(batch)
     while vectors.delete_some_unused():
@@ -120,12 +122,3 @@ def _change_over(log: Log, vectors: VectorStore, head: int) -> int | None:
             return drafted
         vectors.put_to_use(connection, drafted)
         return None
-
-
-def _require_draft(log: Log, connection: Connection, vectors: VectorStore, through: int) -> None:
-    log.lock(connection)
-    if not vectors.drafted(connection):
-        raise ModelError(
-            "another re-embedding of this namespace took over; run it again to take over from that"
-        )
-    vectors.draft(connection, through)

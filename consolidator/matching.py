@@ -230,9 +230,7 @@ class Matcher:
 
 def _as_unrelated(comparison: Comparison) -> Comparison:
     """Recorded as not being rivals, so that the pair is not judged again."""
-    verdict = comparison.verdict
-    return Comparison(
-        first=comparison.first,
-        second=comparison.second,
-        verdict=Verdict("unrelated", verdict.probability, verdict.stage, verdict.sure),
+    old = comparison.verdict
+    return comparison.model_copy(
+        update={"verdict": Verdict("unrelated", old.probability, old.stage, old.sure)}
     )

@@ -27,7 +27,7 @@ class ConsolidationPass:
         self._model = model
         self._log = model.log
         self._judge = judge
-        self._backlog = Projector(self._log, BACKLOG)
+        self._backlog, self._counts = Projector(self._log, BACKLOG), Projector(self._log, COUNTS)
         self._beliefs = Projector(self._log, BELIEFS)
         self._loader = EvidenceLoader(self._beliefs, 0)
         self._reliability = ReliabilityUpdater()
@@ -37,6 +37,7 @@ class ConsolidationPass:
         faults: dict[int, Exception] = {}
         embedder = Embedder(self._model, lease, faults)
         self._backlog.catch_up()
+        self._counts.catch_up()
         through, total = self._backlog.revision(), count_waiting(self._log)
         embedder.retry_failed()
         self._judge.start_pass()
@@ -55,7 +56,7 @@ class ConsolidationPass:
         if total:
             announce("Judging", total, total)
         # So that `status` has little to count.
-        Projector(self._log, COUNTS).catch_up()
+        self._counts.catch_up()
         self._rate(lease, judged_any=done > len(faults))
         return faults
 

@@ -105,13 +105,8 @@ def learn(timelines: Iterable[Timeline], pinned: Mapping[str, float]) -> dict[st
         reliability = record(1 - (1 - chances(reliability)) ** 2)
     # Squared error tells agents apart best, but flatters them. So the expected share right is kept.
     right = chances(reliability)
-    rows = zip(
-        tally.agents,
-        record(right).tolist(),
-        checked.tolist(),
-        np.bincount(agent, right).tolist(),
-        strict=True,
-    )
+    figures = (record(right), checked, np.bincount(agent, right))
+    rows = zip(tally.agents, *(figure.tolist() for figure in figures), strict=True)
     return {
         name: Rating(reliability=round(r, 4), checked=n, right=round(hits, 1)) for name, r, n, hits in rows
     }

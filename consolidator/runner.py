@@ -15,6 +15,12 @@ from accord.memory.events import Consolidated
 from accord.memory.log import Log
 from accord.memory.progress import announce
 
+if TYPE_CHECKING:
+    from accord.consolidator.passes import ConsolidationPass
+
+_POLL_SECONDS = 0.2
+_WAITING = "Waiting for the consolidator that holds the lease"
+
 
 @dataclass(frozen=True)
 class Report:
@@ -35,21 +41,6 @@ class Report:
             f"Consolidated {self.observations:,} in {self.seconds:.1f} s: {self.merged:,} merged, "
             f"{self.details:,} linked as detail, {self.conflicts:,} in conflict."
         )
-
-
-def report_since(log: Log, position: int, seconds: float, error: str | None) -> Report:
-    count: Counter[str] = Counter()
-    for page in log.pages(position, not_observed, events.c.type == Consolidated.type):
-        for decision in map(Consolidated.of, page):
-            count.update({"all", *(comparison.verdict.relation for comparison in decision.comparisons)})
-    return Report(count["all"], count["same"], count["detail"], count["conflict"], seconds, error)
-
-
-if TYPE_CHECKING:
-    from accord.consolidator.passes import ConsolidationPass
-
-_POLL_SECONDS = 0.2
-_WAITING = "Waiting for the consolidator that holds the lease"
 
 
 class Runner:
@@ -77,14 +68,14 @@ class Runner:
             announce(_WAITING, 1, 1)
         if health.aborted:
             raise ConsolidationFailed(f"the pass failed in the process that holds the lease: {health.error}")
-        return report_since(self._log, head, time.monotonic() - began, health.error)
+        return self._report(head, began, health)
 
     def scheduled_pass(self) -> Report | None:
         """Run a pass and keep the lease. None if another holds it, or the store is closing."""
         began, head = time.monotonic(), self._log.read_head()
         with suppress(Stopped):
             if health := self._try_pass(keep_lease=True):
-                return report_since(self._log, head, time.monotonic() - began, health.error)
+                return self._report(head, began, health)
         return None
 
     def is_wanted(self) -> bool:
@@ -103,6 +94,15 @@ class Runner:
 
     def _served(self, ticket: int | None) -> Health | None:
         return health if ticket and (health := self._health()).served >= ticket else None
+
+    def _report(self, after: int, began: float, health: Health) -> Report:
+        """It is read back from the log, since the pass may have run in another process."""
+        count: Counter[str] = Counter()
+        for page in self._log.pages(after, not_observed, events.c.type == Consolidated.type):
+            for decision in map(Consolidated.of, page):
+                count.update({"all", *(comparison.verdict.relation for comparison in decision.comparisons)})
+        counts = count["all"], count["same"], count["detail"], count["conflict"]
+        return Report(*counts, time.monotonic() - began, health.error)
 
     def _try_pass(self, *, keep_lease: bool) -> Health | None:
         with self._turn:

@@ -71,20 +71,14 @@ class Projector:
         return self.log.page(connection, after, *self._only)
 
     def lag(self, connection: Connection) -> int:
-        """How many positions the view is behind, from the first event that it has yet to read."""
-        unread = connection.scalar(
-            select(events.c.position)
-            .where(events.c.namespace == self.log.namespace, *self._only)
-            .where(events.c.position > self.checkpoint(connection).position)
-            .order_by(events.c.position)
-            .limit(1)
-        )
+        """How many positions the view is behind, from the first unread event that concerns it."""
+        unread = self._first_unread(connection, events.c.type.in_(self.view.types))
         return self.log.head(connection) - unread + 1 if unread else 0
 
     def catch_up(self) -> None:
         """Bring the view to the head, a page to a transaction. Writes nothing if it is there already."""
         with self.log.database.read() as connection:
-            behind = self.lag(connection) > 0
+            behind = self._first_unread(connection) is not None
         while behind:
             with self.log.locked() as connection:
                 behind = self._step(connection)
@@ -129,6 +123,14 @@ class Projector:
             event.require_readable()
         if wanted := [event for event in page if event.type in self.view.types]:
             self.view.apply(connection, self.log.namespace, wanted)
+
+    def _first_unread(self, connection: Connection, *only: ColumnElement[bool]) -> int | None:
+        later = (
+            events.c.namespace == self.log.namespace,
+            events.c.position > self.checkpoint(connection).position,
+        )
+        query = select(events.c.position).where(*later, *self._only, *only)
+        return connection.scalar(query.order_by(events.c.position).limit(1))
 
     def _is_level(self, connection: Connection, checkpoint: Checkpoint) -> bool:
         checked = self._checked

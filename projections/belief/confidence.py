@@ -91,11 +91,8 @@ def rank_agents(trust: Trust, counts: Mapping[str, int]) -> list[Agent]:
     for name in counts.keys() | trust.rated.pinned.keys():
         rating = trust.rated.learned.get(name)
         checked, right = (rating.checked, rating.right) if rating else (0, 0.0)
-        found.append(
-            Agent(
-                name, trust.reliability(name), name in trust.rated.pinned, counts.get(name, 0), checked, right
-            )
-        )
+        pinned, observations = name in trust.rated.pinned, counts.get(name, 0)
+        found.append(Agent(name, trust.reliability(name), pinned, observations, checked, right))
     return sorted(found, key=lambda agent: (-agent.reliability, agent.name))
 
 

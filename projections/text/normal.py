@@ -1,11 +1,7 @@
-"""The forms in which two equal texts, or two equal claims, are surely one statement."""
+"""The form in which two equal texts are surely one statement."""
 
-import json
 import re
 import unicodedata
-from decimal import Decimal
-
-from accord.memory.observations import Claim
 
 _PLAIN_MARKS = str.maketrans("‘’“”‐‑−", "''\"\"---")
 _PIECE = re.compile(r"`[^`]{0,200}`|\"[^\"]{0,200}\"|\S+")
@@ -34,40 +30,3 @@ def normalise(text: str) -> str:
         return piece[0] if after_number and len(word[1]) <= _LONGEST_SYMBOL else piece[0].lower()
 
     return _PIECE.sub(fold, spaced)
-
-
-_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?")
-_LONGEST_VALUE = 80
-
-
-def claim_key(claim: Claim) -> tuple[str, str]:
-    """What the claim is about, and its value, each in a form that equal ones share."""
-    subject = normalise(claim.subject).removeprefix("the ")
-    attribute = normalise(claim.attribute.replace("_", " "))
-    topic = [subject if "/" in subject else subject.lower(), attribute]
-    return json.dumps(topic, ensure_ascii=False), _value(claim.value)
-
-
-def _value(value: bool | int | float | str) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    text = " ".join(plain(value).split()) if isinstance(value, str) else f"{Decimal(repr(value)):f}"
-    if _PLAIN_NUMBER.fullmatch(text):
-        # Only a whole fraction of zeros goes: 1.10 may be a version.
-        return re.sub(r"^-(?=0$)", "", re.sub(r"\.0+$", "", text))
-    return (len(text) <= _LONGEST_VALUE and _typed(text)) or normalise(text)
-
-
-def _typed(text: str) -> str | None:
-    from accord.projections.text.values import values
-
-    value = next(values(text), None)
-    if not value or value.text != text or re.fullmatch(r"[\d.]+", text):
-        return None
-    if len(value.readings) == 1:
-        return f"{value.kind} {min(value.readings)}"
-    if value.quantity and value.quantity.unit:
-        # Conversion rounds, so a number too long to survive it stays as written.
-        exact = len(value.quantity.amount.normalize().as_tuple().digits) <= 12
-        return f"{value.quantity.size:.14g} {value.quantity.unit.base}" if exact else None
-    return _value(f"{value.quantity.amount:f}") if value.quantity and not text.startswith("+") else None

@@ -45,10 +45,8 @@ def _rows(event: Event) -> Iterator[tuple[Table, dict[str, Any]]]:
             for position in resolved.losers:
                 yield corrections, {"observation": position, "kind": OVERRULED, "other": resolved.winner}
         case Forgotten.type:
-            yield from (
-                (placements, {"observation": position, "statement": None})
-                for position in Forgotten.of(event).rejudge
-            )
+            for position in Forgotten.of(event).rejudge:
+                yield placements, {"observation": position, "statement": None}
         case _:
             yield settings, {"type": event.type}
 
@@ -104,11 +102,6 @@ def groups_of(connection: Connection, namespace: str, positions: set[int]) -> di
     }
 
 
-BELIEFS = View(
-    "beliefs",
-    (placements, links, corrections, settings),
-    frozenset(
-        body.type for body in (Consolidated, Regrouped, Retracted, Resolved, Rated, Configured, Forgotten)
-    ),
-    _apply,
-)
+_BODIES = (Consolidated, Regrouped, Retracted, Resolved, Rated, Configured, Forgotten)
+_TABLES = (placements, links, corrections, settings)
+BELIEFS = View("beliefs", _TABLES, frozenset(body.type for body in _BODIES), _apply)

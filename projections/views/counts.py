@@ -19,12 +19,9 @@ def _apply(connection: Connection, namespace: str, events: Sequence[Event]) -> N
             counts.subtract(Forgotten.of(event).agents)
     for chunk in chunks(counts):
         taken = tallies.delete().where(tallies.c.namespace == namespace, tallies.c.agent.in_(chunk))
-        counts.update(
-            dict(connection.execute(taken.returning(tallies.c.agent, tallies.c.observations)).all())
-        )
-    if rows := [
-        {"namespace": namespace, "agent": agent, "observations": n} for agent, n in counts.items() if n
-    ]:
+        counts.update(dict(connection.execute(taken.returning(*tallies.c["agent", "observations"])).all()))
+    rows = [{"namespace": namespace, "agent": agent, "observations": n} for agent, n in counts.items() if n]
+    if rows:
         connection.execute(tallies.insert(), rows)
 
 

@@ -3,9 +3,23 @@
 Belief rows are only ever added, each with the position it holds `since`, so any past state can be read.
 """
 
-from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, Text
+from collections.abc import Iterator
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Connection,
+    Index,
+    Integer,
+    LargeBinary,
+    Text,
+    func,
+    select,
+)
 
 from accord.memory.db.schema import namespaced, partial_index
+from accord.memory.log import Log
 
 backlog = namespaced("backlog", Column("observation", BigInteger, primary_key=True))
 
@@ -64,3 +78,10 @@ partial_index(
     vectors.c.observation,
     where=vectors.c.vector.is_(None),
 )
+
+
+def stored_models(log: Log, connection: Connection) -> Iterator[str]:
+    """The models that have vectors. It costs one index lookup for each."""
+    query, model = select(func.min(vectors.c.model)).where(vectors.c.namespace == log.namespace), ""
+    while model := connection.execute(query.where(vectors.c.model > model)).scalar() or "":
+        yield model

@@ -1,9 +1,9 @@
 """The cache of vectors, stored under the name of the model that made them."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select
+from sqlalchemy import ColumnElement, Connection, bindparam, or_, select
 
 from accord.memory.db.database import chunks
 from accord.memory.db.schema import checkpoints
@@ -11,7 +11,7 @@ from accord.memory.log import PAGE, Log
 from accord.memory.observations import Observation
 from accord.projections.models.encoder import Encoder
 from accord.projections.models.network import Floats
-from accord.projections.views.tables import vectors
+from accord.projections.views.tables import stored_models, vectors
 
 Embeddings = dict[int, Floats | None]
 """By observation, one row for each window of its text, or None where the model failed."""
@@ -34,13 +34,6 @@ def _model(log: Log, connection: Connection, role: str) -> tuple[str | None, int
     return next(
         ((name.removeprefix(role), through) for name, through in rows if name.startswith(role)), (None, 0)
     )
-
-
-def stored_models(log: Log, connection: Connection) -> Iterator[str]:
-    """One index lookup for each, however many vectors there are."""
-    query, model = select(func.min(vectors.c.model)).where(vectors.c.namespace == log.namespace), ""
-    while model := connection.execute(query.where(vectors.c.model > model)).scalar() or "":
-        yield model
 
 
 class VectorStore:
@@ -111,13 +104,8 @@ class VectorStore:
         return False
 
     def _set_checkpoint(self, connection: Connection, role: str, through: int) -> None:
-        row = {
-            "namespace": self._log.namespace,
-            "name": role + self.model,
-            "position": through,
-            "revision": 0,
-        }
-        self._log.database.upsert(connection, checkpoints, [row])
+        key = {"namespace": self._log.namespace, "name": role + self.model}
+        self._log.database.upsert(connection, checkpoints, [key | {"position": through, "revision": 0}])
 
     def _drop_checkpoints(self, connection: Connection, *roles: str) -> None:
         named = or_(*(checkpoints.c.name.startswith(role) for role in roles))

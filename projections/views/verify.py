@@ -73,11 +73,8 @@ def _check_view(live: Projector) -> Iterator[str]:
         position = 0
         while position < checkpoint.position:
             with log.database.read() as connection:
-                page = [
-                    event
-                    for event in live.page(connection, position)
-                    if event.position <= checkpoint.position
-                ]
+                page = live.page(connection, position)
+            page = [event for event in page if event.position <= checkpoint.position]
             with scratch.write() as connection:
                 live.fold(connection, page)
             position = page[-1].position if len(page) == PAGE else checkpoint.position

@@ -73,6 +73,6 @@ def test_a_with_block_renews_and_then_releases(records, ticket, monkeypatch):
 
 
 def test_a_records_lease_is_not_the_consolidators(log, records):
-    tenure = ConsolidationLease(log, threading.Event())
+    lease = ConsolidationLease(log, threading.Event())
     assert records.create(LEASE, {}, agent="a").version == 1
-    tenure.lease.release()
+    lease.release()
