@@ -9,6 +9,11 @@ from accord.memory.errors import ModelError
 from accord.projections.models.network import product
 from accord.projections.search.columns import Column, Floats, Mask, Rows, largest
 
+EXACT_UP_TO = 4_000
+_WAITS_UP_TO = 5  # Up to this many times EXACT_UP_TO, the binary index is built only for a second search.
+FLOATS_UP_TO = 200_000  # Beyond it a number takes one byte, which moves a cosine by about 0.0005.
+_SHORTLIST, _SHORTLIST_SHARE = 600, 400
+_BLOCK = 512  # Rows widened to floats at a time: few enough to stay in the processor's cache.
 _GROUP = 4
 
 
@@ -65,13 +70,6 @@ def _one_thread() -> Iterator[None]:
         yield
     finally:
         faiss.omp_set_num_threads(threads)
-
-
-EXACT_UP_TO = 4_000
-_WAITS_UP_TO = 5  # Up to this many times EXACT_UP_TO, the binary index is built only for a second search.
-FLOATS_UP_TO = 200_000  # Beyond it a number takes one byte, which moves a cosine by about 0.0005.
-_SHORTLIST, _SHORTLIST_SHARE = 600, 400
-_BLOCK = 512  # Rows widened to floats at a time: few enough to stay in the processor's cache.
 
 
 class VectorIndex:
