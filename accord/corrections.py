@@ -72,6 +72,7 @@ def resolve(loader: EvidenceLoader, id: str) -> Plan:
     # Choosing a superseded memory overrules all that has replaced it since.
     losers, later = list(beliefs.odds.rivals(winner)), winner.successor
     losers += [update for _, update in winner.outdated]
+    losers += [*beliefs.odds.doubters(winner), *winner.doubts]
     while later and later.statement != winner.statement and later not in losers:
         losers += [later, *beliefs.odds.rivals(later)]
         later = later.successor

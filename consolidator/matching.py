@@ -1,6 +1,6 @@
 """Decides where one observation belongs: which statement it makes, and which others that contradicts."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Protocol
@@ -13,11 +13,12 @@ from accord.projections.belief.beliefs import first_observation
 from accord.projections.loader import EvidenceLoader
 from accord.projections.read_model import ReadModel
 from accord.projections.text import claim_key, utterance
+from accord.projections.text.claims import leave_open, may_be_aliases
 
 NEIGHBOURS = 6
-NEAREST, SHARING, LIMIT = 12, 4, 5
+NEAREST, SHARING, LIMIT = 12, 4, 6
 # Cosines have another scale under each embedding model, so the nearest few count whatever theirs is.
-MIN_SIMILARITY, ALWAYS = 0.55, 2
+MIN_SIMILARITY, ALWAYS = 0.3, 2
 
 
 class PairJudge(Protocol):
@@ -41,16 +42,18 @@ class Matcher:
         self._loader = loader
         self._evidence = loader.evidence
         self._judge = judge
+        self._compared: set[int] = set()  # With the observation that is being placed.
 
     def place(self, observation: Observation) -> Consolidated:
         """Compare with all that has been placed, and add the result to the evidence."""
+        self._compared.clear()
         if (statement := self._evidence.statement_of.get(observation.position)) is not None:
             # Someone put it there by hand. That stands, and only its rivals are to be found.
             found = self._compare(observation, self._candidates(observation, statement))
             comparisons = [comparison for comparison in found if comparison.verdict.relation == "conflict"]
         else:
-            comparisons = self._equal(observation) or self._judged(observation)
-            same = [c.first for c in comparisons if c.verdict.relation == "same"]
+            comparisons = self._equal(observation) or self._alias(observation) or self._judged(observation)
+            same = [comparison.first for comparison in comparisons if _merges(comparison)]
             statement = self._evidence.statement_of[same[0]] if same else observation.position
         comparisons += self._rival_claim(observation, statement)
         comparisons += self._neighbours(observation, statement, comparisons)
@@ -87,32 +90,59 @@ class Matcher:
                 ]
         return []
 
+    def _alias(self, observation: Observation) -> list[Comparison]:
+        """A standing claim on its topic whose value is the same thing under another name."""
+        if not (claim := observation.claim) or not (latest := self._same_topic(observation)):
+            return []
+        for other in self._representatives(self._standing(self._evidence.statement_of[latest], observation)):
+            if other.claim and claim_key(other.claim)[0] == claim_key(claim)[0] and may_be_aliases(other.claim, claim):
+                (comparison,) = self._ask(_claim_alone(observation), [_claim_alone(other)])
+                if _merges(comparison):
+                    return [comparison]
+        return []
+
     def _judged(self, observation: Observation) -> list[Comparison]:
         candidates = self._candidates(observation, None)
         kept = []
         # The closest goes first and alone: if it is the same, its rivals are known and the rest is saved.
         for group in (candidates[:1], candidates[1:]):
             for comparison in self._compare(observation, group):
-                verdict = comparison.verdict
-                if verdict.relation == "same" and verdict.sure:
+                if _merges(comparison):
                     return [comparison]
-                if verdict.relation == "conflict" or (verdict.relation == "detail" and verdict.sure):
+                if comparison.verdict.relation != "unrelated":
                     kept.append(comparison)
         return kept
 
     def _candidates(self, observation: Observation, statement: int | None) -> list[int]:
-        if observation.claim and not self._has_plain_text():
-            return []
         similar = self._similar_statements(observation)
-        return [other for other in similar if other != statement and self._needs_judge(observation, other)]
+        if latest := self._same_topic(observation):
+            similar.insert(0, self._evidence.statement_of[latest])
+        heirs = (heir for other in similar for heir in self._heirs(other, observation))
+        found = (other for other in dict.fromkeys(heirs) if other != statement)
+        return [other for other in found if self._needs_judge(observation, other)][:LIMIT]
+
+    def _heirs(self, statement: int, observation: Observation) -> list[int]:
+        """The statement or, if it had been superseded by then, what stood in its place."""
+        timeline = self._loader.timelines.of(statement)
+        if statement in timeline.standing or not timeline.assertions:
+            return [statement]
+        standing = self._standing(statement, observation)
+        return standing if timeline.assertions[-1].at <= observation.observed_at and standing else [statement]
+
+    def _standing(self, statement: int, observation: Observation) -> list[int]:
+        timeline = self._loader.timelines.of(statement)
+        return timeline.neighbours(observation.observed_at, observation.position, NEIGHBOURS)
 
     def _needs_judge(self, observation: Observation, statement: int) -> bool:
-        """Whether the judge compares their texts. Two claims are compared as claims instead."""
-        return not (observation.claim and self._evidence.has_claim(statement))
+        """Whether the judge compares their texts, since claims do not settle how the two relate."""
+        claim = observation.claim
+        others = self._evidence.claims(statement) if claim else ()
+        return not claim or all(leave_open(claim, other) for other in others)
 
     def _rival_claim(self, observation: Observation, statement: int) -> list[Comparison]:
         """One link joins a topic's conflict group, within which the rules compare claims themselves."""
-        latest = self._same_topic(observation)
+        definite = observation.claim and observation.claim.many is False
+        latest = definite and self._same_topic(observation, definite=True)
         group_of = self._evidence.group_of
         if not latest or group_of[self._evidence.statement_of[latest]] == group_of.get(statement):
             return []
@@ -123,31 +153,34 @@ class Matcher:
     def _neighbours(
         self, observation: Observation, statement: int, made: Sequence[Comparison]
     ) -> list[Comparison]:
-        """In a long chain of values, those next to it in time need not be among the most similar."""
+        """An update must reach the values next to it in time, and the other wordings of what it outdates."""
         evidence = self._evidence
-        judged = {evidence.statement_of[comparison.first]: comparison.verdict.relation for comparison in made}
-        joined = [other for other, relation in judged.items() if relation in ("same", "conflict")]
+        judged = {evidence.statement_of[comparison.first]: comparison for comparison in made}
+        rivals = [other for other, comparison in judged.items() if comparison.verdict.relation == "conflict"]
+        joined = [*rivals, *(other for other, comparison in judged.items() if _merges(comparison))]
+        near = [neighbour for other in joined for neighbour in self._standing(other, observation)]
+        wordings = [position for other in rivals for position in evidence.wordings(other)][-NEIGHBOURS:]
+        self._loader.load(wordings)
         met = dict.fromkeys(
-            neighbour
-            for other in joined
-            for neighbour in self._loader.timelines.of(other).neighbours(
-                observation.observed_at, observation.position, NEIGHBOURS
-            )
-            if neighbour != statement
-            and neighbour not in judged
-            and not evidence.settled(statement, neighbour)
-            and self._needs_judge(observation, neighbour)
+            other
+            for other in (*near, *filter(None, map(evidence.statement_of.get, wordings)))
+            if other != statement
+            and other not in judged
+            and other not in self._compared
+            and not evidence.settled(statement, other)
+            and self._needs_judge(observation, other)
         )
         known = statement in evidence.group_of
-        return [
-            comparison if comparison.verdict.relation == "conflict" else _as_unrelated(comparison)
-            for comparison in self._compare(
-                (known and evidence.representative(statement)) or observation, met
-            )
-        ]
+        return self._compare((known and evidence.representative(statement)) or observation, met)
 
-    def _compare(self, observation: Observation, statements: Iterable[int]) -> list[Comparison]:
-        representatives = list(filter(None, map(self._evidence.representative, statements)))
+    def _representatives(self, statements: Iterable[int]) -> list[Observation]:
+        return list(filter(None, map(self._evidence.representative, statements)))
+
+    def _compare(self, observation: Observation, statements: Collection[int]) -> list[Comparison]:
+        self._compared.update(statements)
+        return self._ask(observation, self._representatives(statements))
+
+    def _ask(self, observation: Observation, representatives: Sequence[Observation]) -> list[Comparison]:
         if not representatives:
             return []
         try:
@@ -166,7 +199,7 @@ class Matcher:
         ]
 
     def _similar_statements(self, observation: Observation) -> list[int]:
-        """At most LIMIT statements that are close in meaning or share rare words, the closest first."""
+        """The statements that are close in meaning or share rare words, the closest first."""
         before = self._loader.judged_through + 1
         with self._model.reading() as snapshot:
             nearest = snapshot.index.nearest(observation.position, NEAREST, before)
@@ -179,15 +212,11 @@ class Matcher:
 
         # By turns, so that many look-alikes in meaning cannot crowd out the one note on the same subject.
         by_turns = chain.from_iterable(zip_longest(statements(close), statements(sharing)))
-        return list(dict.fromkeys(filter(None, by_turns)))[:LIMIT]
-
-    def _has_plain_text(self) -> bool:
-        with self._model.reading() as snapshot:
-            return snapshot.index.has_plain_text(self._loader.judged_through)
+        return list(dict.fromkeys(filter(None, by_turns)))
 
     def _same_text(self, observation: Observation) -> int | None:
         """The latest placed observation in the same words. Two claims are never matched by their text."""
-        said = utterance(observation.text, observation.agent)
+        said = utterance(observation)
 
         def latest(claimed: bool) -> int | None:
             with self._model.reading() as snapshot:
@@ -195,7 +224,7 @@ class Matcher:
                     observation.text, claimed, through=self._loader.judged_through
                 )
                 return self._first_placed(
-                    other for other in alike if utterance(other.text, other.agent) == said
+                    other for other in alike if utterance(other) == said
                 )
 
         return latest(False) or (None if observation.claim else latest(True))
@@ -206,13 +235,14 @@ class Matcher:
         key = claim_key(observation.claim)
         return self._claiming(observation.claim, lambda other: claim_key(other) == key, any_value=False)
 
-    def _same_topic(self, observation: Observation) -> int | None:
-        """The latest claim that gave this subject's attribute its one value."""
+    def _same_topic(self, observation: Observation, *, definite: bool = False) -> int | None:
+        """The latest claim that gave this subject's attribute what may be, or `definite`ly is, its one value."""
         if not observation.claim or observation.claim.many:
             return None
         topic = claim_key(observation.claim)[0]
+        kinds = (False,) if definite else (False, None)
         return self._claiming(
-            observation.claim, lambda other: not other.many and claim_key(other)[0] == topic, any_value=True
+            observation.claim, lambda other: other.many in kinds and claim_key(other)[0] == topic, any_value=True
         )
 
     def _claiming(self, claim: Claim, equal: Callable[[Claim], bool], any_value: bool) -> int | None:
@@ -228,9 +258,12 @@ class Matcher:
         return None
 
 
-def _as_unrelated(comparison: Comparison) -> Comparison:
-    """Recorded as not being rivals, so that the pair is not judged again."""
-    old = comparison.verdict
-    return comparison.model_copy(
-        update={"verdict": Verdict("unrelated", old.probability, old.stage, old.sure)}
-    )
+def _merges(comparison: Comparison) -> bool:
+    return comparison.verdict.relation == "same" and comparison.verdict.sure
+
+
+def _claim_alone(observation: Observation) -> Observation:
+    """Its claim in place of its text, so that the judge compares only the values."""
+    claim = observation.claim
+    assert claim is not None
+    return replace(observation, text=f"{claim.subject} {claim.attribute}: {claim.value}")

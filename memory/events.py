@@ -87,6 +87,7 @@ def damaged(position: int) -> IncompatibleStore:
 
 
 Relation = Literal["same", "detail", "conflict", "unrelated"]
+Side = Literal["first", "second"]
 Span = tuple[int, int]
 
 
@@ -99,12 +100,14 @@ class Verdict:
     stage: str
     """The step of the judge that decided."""
     sure: bool = True
-    """Doubt never merges and never hides: an unsure conflict can only open a dispute."""
-    fuller: Literal["first", "second"] | None = None
+    """Doubt never merges and never hides: an unsure conflict leaves both notes standing."""
+    fuller: Side | None = None
     """For `detail`: the note that says all that the other does, and more."""
     first_span: Span | None = None
     """For `conflict`: the characters contradicted, if the note also holds facts that the other lacks."""
     second_span: Span | None = None
+    changed: Side | None = None
+    """For `conflict`: the note whose state has ended, if the other reports that as a change."""
 
 
 Status = Literal["pending", "current", "disputed", "superseded", "expired", "retracted"]

@@ -16,12 +16,15 @@ from accord.memory.times import to_micros
 
 @dataclass(frozen=True, slots=True)
 class Claim:
-    """The structure of a note. Set `many` for an attribute that takes several values at once."""
+    """The structure of a note. `many` says whether the attribute takes several values at once.
+
+    With None, the judge decides whether two values conflict.
+    """
 
     subject: str
     attribute: str
     value: bool | int | float | str
-    many: bool = False
+    many: bool | None = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

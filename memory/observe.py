@@ -47,7 +47,7 @@ class NewClaim(Input):
     subject: Name
     attribute: Name
     value: Annotated[bool | int | float | str, BeforeValidator(_check_value)]
-    many: StrictBool = False
+    many: StrictBool | None = False
 
 
 class NewObservation(Input):

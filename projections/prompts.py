@@ -56,6 +56,7 @@ def _entry(hit: Memory, now: datetime) -> str:
     standing = "record" if hit.record else f"{status}confidence {hit.confidence:.2f}"
     facts = f"{standing}, {_age(hit.last_seen, now)}, by {_agents(hit.agents)}"
     notes = [f"no longer true: {_quoted(part)}" for part in hit.outdated]
+    notes += ["possibly outdated by a later note"] * hit.possibly_outdated
     disputing = [rival for rival in hit.rivals if rival.status == "disputed"]
     notes += [
         f"disputed by {_quoted(rival.text)} ({rival.confidence:.2f})" for rival in disputing[:_MOST_RIVALS]

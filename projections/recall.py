@@ -212,7 +212,11 @@ class ResultBuilder:
     def _fold_shorter(self, hits: dict[MemoryState, Memory]) -> None:
         """A note and one that says as much and more are one hit, unless either is disputed or outdated."""
         evidence = self._beliefs.evidence
-        plain = {e.statement: e for e, hit in hits.items() if hit.status == "current" and not hit.outdated}
+        plain = {
+            state.statement: state
+            for state, hit in hits.items()
+            if hit.status == "current" and not (hit.outdated or hit.possibly_outdated)
+        }
         for statement, shorter in list(plain.items()):
             fuller = (
                 plain.get(evidence.statement_of.get(position, UNPLACED))
@@ -229,12 +233,13 @@ class ResultBuilder:
         for state in sorted(hits, key=lambda e: (hits[e].score or 0, hits[e].last_seen), reverse=True):
             ahead = [*self._beliefs.odds.rivals(state), state]
             updates = [new for _, new in state.outdated if new in hits and _outranks(hits[new], hits[state])]
+            updates += self._beliefs.odds.doubters(state)[::-1]
             order |= dict.fromkeys(side for side in [*updates, *self._beliefs.ranked(ahead)] if side in hits)
         return order
 
 
 def _wording(observation: Observation) -> Hashable:
-    return utterance(observation.text, observation.agent), observation.claim
+    return utterance(observation), observation.claim
 
 
 def _outranks(update: Memory, outdated: Memory) -> bool:

@@ -60,6 +60,7 @@ def _standing(story: Explanation) -> str:
     if memory.status == "retracted":
         return f"{memory.id} was retracted."
     outdated = "".join(f" “{part}” is outdated." for part in memory.outdated)
+    outdated += " It is possibly outdated." * memory.possibly_outdated
     since = f"since {when(memory.valid_from)} UTC"
     return f"{memory.id} is {memory.status}, with confidence {memory.confidence:.2f}, {since}.{outdated}"
 

@@ -41,6 +41,7 @@ def _agents(memory: Memory) -> str:
 
 def _body(memory: Memory, with_rivals: bool) -> "Text":
     notes = [f"outdated: {part}" for part in memory.outdated]
+    notes += ["possibly outdated"] * memory.possibly_outdated
     notes += [f"includes: {shorter.text}" for shorter in memory.includes]
     notes += [f"{_relation(memory, rival)}: {rival.text}" for rival in memory.rivals if with_rivals]
     body = styled(memory.text)

@@ -28,7 +28,7 @@ class Observe(Tool):
     claim: Any = Field(
         None,
         description='The fact\'s structure, such as {"subject": "billing-db", "attribute": "pool size", '
-        '"value": 100}. Set "many" if the attribute takes several values at once.',
+        '"value": 100}. Set "many" to say whether the attribute takes several values at once.',
         json_schema_extra={
             "type": "object",
             "properties": {
@@ -51,7 +51,8 @@ class Observe(Tool):
     key: str | None = Field(None, description="Any unique text. It makes a retry safe.")
 
     def run(self, caller: Caller) -> Answer:
-        observe = partial(caller.store.observe, **self.given("checked_myself"), agent=caller.agent)
+        given = self.given("checked_myself") | {"claim": _left_open(self.claim)}
+        observe = partial(caller.store.observe, **given, agent=caller.agent)
         source = (
             None if self.checked_myself or self.derived_from else _echoes.source(caller.reader, self.text)
         )
@@ -60,6 +61,13 @@ class Observe(Tool):
             with suppress(NotFound, KeyReused):
                 return Answer(observe(derived_from=[source]))
         return Answer(observe())
+
+
+def _left_open(claim: Any) -> Any:
+    """Models seldom say that an attribute takes several values, so their silence must not hide a fact."""
+    if isinstance(claim, list) and len(claim) == 3:
+        return [*claim, None]
+    return {"many": None} | claim if isinstance(claim, dict) else claim
 
 
 class Recall(Tool):

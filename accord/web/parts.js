@@ -81,6 +81,7 @@ export function memoryList(memories) {
         memoryLink(memory),
         h("div.facts", badge(memory.record ? "record" : memory.status), sources(memory)),
         memory.outdated.map((part) => h("p.aside", "No longer true: ", h("s", said(part)))),
+        memory.possibly_outdated && h("p.aside", "Possibly outdated"),
         memory.rivals.slice(0, 3).map((rival) => h("p.aside", relation(memory, rival), memoryLink(rival))),
       ),
       meter(memory.confidence, memory.status),
@@ -91,7 +92,8 @@ export function memoryList(memories) {
 function relation(memory, rival) {
   if (rival.status === "superseded")
     return memory.status === "superseded" ? "At another time: " : "Replaced: ";
-  return memory.status === "superseded" ? "Replaced by: " : "Disputed by: ";
+  if (memory.status === "superseded") return "Replaced by: ";
+  return memory.status === "disputed" ? "Disputed by: " : "At another time: ";
 }
 
 export function searchForm(view, label, fields) {

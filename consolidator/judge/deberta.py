@@ -7,27 +7,24 @@ import numpy as np
 import torch
 from onnx import TensorProto
 
-from accord.consolidator.judge.nli import NLI_LABELS, NLI_LAYERS, NLI_WINDOW
+from accord.consolidator.judge.outputs import WINDOW
+from accord.projections.models.export import save_tokenizer
 from accord.projections.models.graph import Graph
+from accord.projections.models.network import GRAPH
 
 
-def write_deberta(model: Any, file: Path) -> None:
-    """From one sequence of ids to the state after each of `NLI_LAYERS`, then the logits."""
+def write_deberta(model: Any, tokenizer: Any, folder: Path) -> None:
+    """From one sequence of ids to the classifier's logits, and the tagger's for each token."""
     graph, table, encoder = Graph(), model.deberta.embeddings, model.deberta.encoder
     ids = graph.input("input_ids", np.int64, 1, "tokens")
-    words = graph("Gather", table.word_embeddings.weight.half(), ids)  # Published in 16 bits.
-    states = [graph.normed(graph("Cast", words, to=TensorProto.FLOAT), table.LayerNorm)]
+    words = graph("Gather", table.word_embeddings.weight.half(), ids)
+    tokens = graph.normed(graph("Cast", words, to=TensorProto.FLOAT), table.LayerNorm)
     attend = _Attention(graph, encoder, ids)
     for layer in encoder.layer:
-        states.append(graph.after_attention(states[-1], attend(states[-1], layer.attention.self), layer))
-
-    pooler, last = model.pooler.dense, model.classifier
-    order = [model.config.label2id[label] for label in NLI_LABELS]
-    pooled = graph(
-        "BiasGelu", graph("MatMul", graph("Gather", states[-1], 0, axis=1), pooler.weight.T), pooler.bias
-    )
-    logits = graph("Gemm", pooled, last.weight[order], last.bias[order], transB=1)
-    graph.save(file, *(states[number] for number in NLI_LAYERS), logits)
+        tokens = graph.after_attention(tokens, attend(tokens, layer.attention.self), layer)
+    pooled = graph("Gelu", graph.linear(graph("Gather", tokens, 0, axis=1), model.pooler.dense))
+    graph.save(folder / GRAPH, graph.linear(pooled, model.classifier), graph.linear(tokens, model.tagger))
+    save_tokenizer(tokenizer, folder)
 
 
 class _Attention:
@@ -35,12 +32,12 @@ class _Attention:
 
     def __init__(self, graph: Graph, encoder: Any, ids: str) -> None:
         self._graph, self._heads = graph, encoder.layer[0].attention.self.num_attention_heads
-        buckets = encoder.get_rel_pos(torch.zeros(1, NLI_WINDOW, 1))[0]
+        buckets = encoder.get_rel_pos(torch.zeros(1, WINDOW, 1))[0]
         by_distance = torch.cat([buckets[0].flip(0), buckets[1:, 0]]) + encoder.position_buckets
         self._distances = encoder.get_rel_embedding()[by_distance]
 
         length = graph("Shape", ids, start=1)
-        self._near = graph("Sub", [NLI_WINDOW], length), graph("Add", [NLI_WINDOW - 1], length)
+        self._near = graph("Sub", [WINDOW], length), graph("Add", [WINDOW - 1], length)
         steps = graph("Range", 0, graph("Squeeze", length), 1)
         apart = graph("Sub", graph("Unsqueeze", steps, [1]), steps)
         signs = np.repeat([1, -1], self._heads).reshape(1, -1, 1, 1)

@@ -1,26 +1,31 @@
-"""Two observations to a verdict: who speaks, then what the texts say, then the LLM if doubt remains."""
+"""Pairs of observations to verdicts: what the texts say, then the LLM if doubt remains, then who spoke when."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from accord.consolidator.judge import passages
 from accord.consolidator.judge.cascade import Cascade
+from accord.consolidator.judge.reading import Reading, other_days, read
 from accord.consolidator.judge.referee import Referee
-from accord.memory.events import Verdict
 from accord.memory.observations import Observation
+from accord.memory.events import Side, Verdict
 from accord.projections.models.chat import Chat
-from accord.projections.text import normalise
-from accord.projections.text.sentences import sentences
-from accord.projections.text.voice import is_personal, speaker
+from accord.projections.text.voice import is_personal
 
-VERSION = "1"
-"""Goes into the log with each decision. Raise it when the heads or the rules change."""
+VERSION = "2"
+"""Goes into the log with each decision. Raise it when the adapters or the rules change."""
+_OPPOSITE: dict[Side, Side] = {"first": "second", "second": "first"}
 
 
 @dataclass(frozen=True, slots=True)
 class Pair:
     first: Observation
     second: Observation
+
+    @property
+    def in_order(self) -> bool:
+        one, other = ((seen.observed_at, seen.position) for seen in (self.first, self.second))
+        return one <= other
 
 
 class Judge:
@@ -37,27 +42,40 @@ class Judge:
             self._referee.start_pass()
 
     def compare(self, pairs: Sequence[Pair]) -> list[Verdict]:
-        verdicts = (self._verdict(pair.first, pair.second) for pair in pairs)
-        return [replace(verdict, probability=round(verdict.probability, 4)) for verdict in verdicts]
+        """The models ask whether the earlier note still holds, so each pair is read in the order observed."""
+        ordered = [(p.first, p.second) if p.in_order else (p.second, p.first) for p in pairs]
+        readings = [read(*notes) for notes in ordered]
+        found = passages.compare(self._cascade, [(one.text, other.text) for one, other in readings])
+        verdicts = [_in_context(self._settled(v, *r), *o) for v, r, o in zip(found, readings, ordered, strict=True)]
+        return [v if pair.in_order else _mirrored(v) for v, pair in zip(verdicts, pairs, strict=True)]
 
-    def _verdict(self, first: Observation, second: Observation) -> Verdict:
-        speakers = [speaker(seen.text, seen.agent) for seen in (first, second)]
-        one_mouth = (speakers[0] or first.agent.lower()) == (speakers[1] or second.agent.lower())
-        personal = [is_personal(seen.text) for seen in (first, second)]
-        if not one_mouth and (all(personal) or all(speakers)):
-            return Verdict("unrelated", 1.0, "voice")
-        if any(speakers) and _chatter(first.text, second.text):
-            return Verdict("unrelated", 1.0, "voice")
-        verdict = passages.compare(self._cascade, first.text, second.text)
+    def _settled(self, verdict: Verdict, earlier: Reading, later: Reading) -> Verdict:
         if self._referee and not verdict.sure:
-            verdict = self._referee.settle(verdict, first.text, second.text)
-        # Talk is too loose to retire a fact, and another's "I" may be anyone.
-        talk = verdict.relation == "conflict" and any(speakers)
-        if talk or (verdict.relation != "unrelated" and any(personal) and not one_mouth):
-            return replace(verdict, sure=False)
+            verdict = self._referee.settle(verdict, earlier.text, later.text)
+        return replace(
+            verdict,
+            probability=round(verdict.probability, 4),
+            first_span=earlier.original(verdict.first_span),
+            second_span=later.original(verdict.second_span),
+        )
+
+
+def _in_context(verdict: Verdict, earlier: Observation, later: Observation) -> Verdict:
+    """The same words mean something else on another day, or from another mouth."""
+    if verdict.relation == "unrelated":
         return verdict
+    if other_days(earlier, later) and not verdict.changed:
+        return Verdict("unrelated", 1.0, "days")
+    if earlier.agent != later.agent and is_personal(earlier.text) and is_personal(later.text):
+        return replace(verdict, sure=False)
+    return verdict
 
 
-def _chatter(first: str, second: str) -> bool:
-    """Turns of several sentences share their pleasantries, in which the models see agreement and dispute."""
-    return any(len(sentences(text)) > 1 for text in (first, second)) and normalise(first) != normalise(second)
+def _mirrored(verdict: Verdict) -> Verdict:
+    return replace(
+        verdict,
+        fuller=verdict.fuller and _OPPOSITE[verdict.fuller],
+        changed=verdict.changed and _OPPOSITE[verdict.changed],
+        first_span=verdict.second_span,
+        second_span=verdict.first_span,
+    )

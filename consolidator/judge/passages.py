@@ -2,19 +2,18 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from accord.consolidator.judge import models
-from accord.consolidator.judge.cascade import Cascade
-from accord.consolidator.judge.spans import marked
+from accord.consolidator.judge.cascade import Cascade, Texts, model_for
 from accord.memory.events import Span, Verdict
 from accord.projections.text import entities, normalise
 from accord.projections.text.english import FUNCTION_WORDS
 from accord.projections.text.sentences import clauses, sentences
 
-WHOLE = 320
-"""Characters. Beyond this, one changed word no longer moves the models."""
+_SHORT, _LONGEST = 320, 1000  # Characters.
 _MOST_COMPARED = 6
 _MOST_SOUGHT = 64
 _LEAST_OVERLAP = 0.25
@@ -28,15 +27,28 @@ class Piece:
     words: frozenset[str]
 
 
-def compare(cascade: Cascade, first: str, second: str) -> Verdict:
-    if is_short(first) and is_short(second):
-        verdict = cascade.verdict(first, second)
-        return marked(verdict, first, second) if verdict.relation == "conflict" else verdict
+def compare(cascade: Cascade, pairs: Sequence[Texts]) -> list[Verdict]:
+    whole = [pair for pair in pairs if read_whole(*pair)]
+    found = dict(zip(whole, cascade.verdicts(whole), strict=True))
+    return [found.get(pair) or _by_sentences(cascade, *pair) for pair in pairs]
+
+
+def read_whole(first: str, second: str) -> bool:
+    """Two versions of one long note are not, since a changed word would be lost among the equal ones."""
+    longest = max(len(first), len(second))
+    if longest > _LONGEST or not all(models.fits(model_for(first, second), text) for text in (first, second)):
+        return False
+    return longest <= _SHORT or {p.normal for p in _pieces(first)}.isdisjoint(p.normal for p in _pieces(second))
+
+
+def _by_sentences(cascade: Cascade, first: str, second: str) -> Verdict:
     if normalise(first) == normalise(second):
-        return Verdict("same", 1.0, "text")
+        return Verdict("same", 1.0, "values")
     one, other = _pieces(first), _pieces(second)
     own_one, own_other = _unshared(one, other), _unshared(other, one)
-    judged = [(a, b, compare(cascade, a.text, b.text)) for a, b in _matches(own_one, own_other)]
+    matches = _matches(own_one, own_other)
+    verdicts = cascade.verdicts([(a.text, b.text) for a, b in matches])
+    judged = [(a, b, verdict) for (a, b), verdict in zip(matches, verdicts, strict=True)]
     same = [(a, b) for a, b, verdict in judged if verdict.relation == "same" and verdict.sure]
     left_one = [piece for piece in own_one if piece not in [a for a, _ in same]]
     left_other = [piece for piece in own_other if piece not in [b for _, b in same]]
@@ -63,15 +75,11 @@ def compare(cascade: Cascade, first: str, second: str) -> Verdict:
     return Verdict("same", probability, "sentences", sure=in_order)
 
 
-def is_short(text: str) -> bool:
-    return len(text) <= WHOLE and models.fits(text)
-
-
 @lru_cache(maxsize=64)
 def _pieces(text: str) -> list[Piece]:
     spans = []
     for start, end in sentences(text):
-        inner = clauses(text[start:end]) if end - start > WHOLE else [(0, end - start)]
+        inner = clauses(text[start:end]) if end - start > _SHORT else [(0, end - start)]
         spans += [(start + left, start + right) for left, right in inner]
     return [_piece(text[start:end], (start, end)) for start, end in spans] or [_piece(text, (0, len(text)))]
 
@@ -106,7 +114,7 @@ def _matches(one: list[Piece], other: list[Piece]) -> list[tuple[Piece, Piece]]:
     pairs: list[tuple[Piece, Piece]] = []
     for overlap, a, b in scored[: _MOST_SOUGHT * 4]:
         free = all(a is not x and b is not y for x, y in pairs)
-        if overlap >= _LEAST_OVERLAP and free and is_short(a.text) and is_short(b.text):
+        if overlap >= _LEAST_OVERLAP and free and read_whole(a.text, b.text):
             pairs.append((a, b))
     return [pair for pair in pairs if _one_subject(*pair, one[0], other[0])][:_MOST_COMPARED]
 

@@ -2,12 +2,11 @@
 
 import json
 import logging
+from dataclasses import replace
 from typing import get_args
 
 from accord.consolidator.judge import passages
-from accord.consolidator.judge.contrast import sides
-from accord.consolidator.judge.notes import read
-from accord.consolidator.judge.spans import marked
+from accord.consolidator.judge.figures import holds_more
 from accord.memory.errors import ModelError
 from accord.memory.events import Relation, Verdict
 from accord.projections.models.chat import Chat
@@ -42,21 +41,20 @@ class Referee:
 
     def settle(self, doubt: Verdict, first: str, second: str) -> Verdict:
         """The LLM's verdict. It may confirm a merge or a supersession, but never bring one about alone."""
-        if not (passages.is_short(first) and passages.is_short(second)):
+        if not passages.read_whole(first, second):
             return doubt
         relation = self._relation(first, second)
         if relation is None:
             return doubt
         if relation == "unrelated":
             return Verdict(relation, _TRUST, "llm")
-        one, other = sides(read(first), read(second))
-        english = one.english and other.english
         if relation == "conflict":
-            sure = english and doubt.relation == "conflict"
-            return marked(Verdict(relation, _TRUST, "llm", sure=sure), first, second)
+            if doubt.relation == "conflict":
+                return replace(doubt, probability=_TRUST, stage="llm", sure=True)
+            return Verdict(relation, _TRUST, "llm", sure=False)
         longer = len(first) >= len(second)
-        absorbed = [one, other] if relation == "same" else [other if longer else one]
-        if doubt.relation != "same" or not english or any(side.holds_more for side in absorbed):
+        lost = [holds_more(first, second), holds_more(second, first)]
+        if doubt.relation != "same" or (any(lost) if relation == "same" else lost[longer]):
             return doubt
         if relation == "same":
             return Verdict(relation, _TRUST, "llm")

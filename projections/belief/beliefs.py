@@ -81,6 +81,7 @@ class Beliefs:
                 for link, _ in state.outdated
                 if (source := self.evidence.observations.get(link.observation))
             ],
+            possibly_outdated=bool(self.odds.doubters(state)),
         )
 
     def brief(self, state: MemoryState) -> Rival:
@@ -90,7 +91,9 @@ class Beliefs:
     def rivals(self, state: MemoryState) -> list[MemoryState]:
         """Those in dispute with it, the likeliest first, then its neighbours in time."""
         later = [*filter(None, [state.successor]), *(new for _, new in state.outdated)]
-        return list(dict.fromkeys([*self.ranked(self.odds.rivals(state)), *later, *state.replaced[::-1]]))
+        later += self.odds.doubters(state)
+        earlier = [*state.replaced, *state.doubts][::-1]
+        return list(dict.fromkeys([*self.ranked(self.odds.rivals(state)), *later, *earlier]))
 
     def ranked(self, states: Collection[MemoryState]) -> list[MemoryState]:
         """The likeliest first. A tie goes to the newer."""

@@ -115,6 +115,10 @@ class ConfidenceModel:
     def rivals(self, state: MemoryState) -> list[MemoryState]:
         return list(filter(self.stands, state.disputes)) if state.disputes and self.stands(state) else []
 
+    def doubters(self, state: MemoryState) -> list[MemoryState]:
+        """The later memories that may have replaced it."""
+        return list(filter(self.stands, state.doubted_by)) if state.doubted_by and self.stands(state) else []
+
     def confidence(self, state: MemoryState) -> float:
         """The memory's share of the odds, against its rivals and unreported values. 0 once it has ended."""
         if state not in self._shares:
@@ -132,7 +136,8 @@ class ConfidenceModel:
         )
 
     def _share(self, state: MemoryState, odds: float) -> float:
-        return odds / math.fsum([odds, ALTERNATIVES, *map(self._of, self.rivals(state))])
+        others = self.rivals(state) + self.doubters(state)
+        return odds / math.fsum([odds, ALTERNATIVES, *map(self._of, others)])
 
     def _of(self, state: MemoryState) -> float:
         # Iterative, because a chain of overtaking reports can be longer than Python's stack.

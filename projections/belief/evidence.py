@@ -7,8 +7,11 @@ from itertools import permutations
 from typing import Literal, NamedTuple
 
 from accord.memory.events import Comparison
-from accord.memory.observations import Observation
+from accord.memory.observations import Claim, Observation
 from accord.projections.text import claim_key
+
+
+CONFLICTS = ("conflict", "changed")
 
 
 class Link(NamedTuple):
@@ -16,10 +19,15 @@ class Link(NamedTuple):
 
     observation: int
     other: int
-    relation: Literal["conflict", "unrelated", "shorter", "fuller"]
+    relation: Literal["conflict", "changed", "alike", "unrelated", "shorter", "fuller"]
+    """`changed` is a conflict in which the other reports a change. `alike` notes may well be the same."""
     sure: bool
     span_start: int | None = None
     span_end: int | None = None
+
+    @property
+    def conflicts(self) -> bool:
+        return self.relation in CONFLICTS
 
 
 def links_of(comparisons: Iterable[Comparison]) -> Iterator[Link]:
@@ -32,7 +40,10 @@ def links_of(comparisons: Iterable[Comparison]) -> Iterator[Link]:
             if verdict.relation == "detail":
                 yield Link(position, other, "fuller" if verdict.fuller == side else "shorter", verdict.sure)
             elif verdict.relation != "same":
-                yield Link(position, other, verdict.relation, verdict.sure, *span or ())
+                relation = "changed" if verdict.changed == side else verdict.relation
+                yield Link(position, other, relation, verdict.sure, *span or ())
+            elif not verdict.sure:
+                yield Link(position, other, "alike", sure=False)
 
 
 class Assertion(NamedTuple):
@@ -47,9 +58,8 @@ class Assertion(NamedTuple):
 
 
 class _Claim(NamedTuple):
-    topic: str
+    claim: Claim
     value: str
-    many: bool
 
 
 class Evidence:
@@ -69,7 +79,8 @@ class Evidence:
         """The retraction's position, and an observation that stayed in the memory."""
         self.overruled: dict[int, tuple[int, int]] = {}
         """The resolution's position, and the observation that won."""
-        self._claims: dict[int, _Claim] = {}
+        self._claims: dict[int, dict[str, _Claim]] = {}
+        """By statement, then by topic."""
         self._topics: dict[str, int] = {}
 
     def place(self, position: int, statement: int) -> None:
@@ -81,10 +92,13 @@ class Evidence:
         self.statement_of[position] = statement
         self.members[statement].append(position)
         if (observation := self.observations.get(position)) and observation.claim:
-            known = self._claims.get(statement) or _Claim(*claim_key(observation.claim), many=False)
-            self._claims[statement] = known._replace(many=known.many or observation.claim.many)
-            if not observation.claim.many:
-                self._join(statement, self._topics.setdefault(known.topic, statement))
+            (topic, value), many = claim_key(observation.claim), observation.claim.many
+            claims = self._claims.setdefault(statement, {})
+            known = claims.setdefault(topic, _Claim(observation.claim, value))
+            if many or known.claim.many is None:
+                claims[topic] = known._replace(claim=observation.claim)
+            if many is False:
+                self._join(statement, self._topics.setdefault(topic, statement))
 
     def link(self, link: Link) -> None:
         statement = self.statement_of[link.observation]
@@ -94,9 +108,9 @@ class Evidence:
             self.shorter[statement].add(link.other)
         elif (other := self.statement_of.get(link.other, statement)) != statement:
             known = self.links[statement].get(other)
-            if known is None or known.relation == "unrelated":
+            if known is None or not known.conflicts:
                 self.links[statement][other] = link
-            if link.relation == "conflict":
+            if link.conflicts:
                 self._join(statement, other)
 
     def representative(self, statement: int) -> Observation | None:
@@ -104,22 +118,34 @@ class Evidence:
         candidates = (self.observations.get(position) for position in (statement, *self.members[statement]))
         return next(filter(None, candidates), None)
 
-    def has_claim(self, statement: int) -> bool:
-        return statement in self._claims
+    def claims(self, statement: int) -> list[Claim]:
+        """One for each topic that its observations claim."""
+        return [known.claim for known in self._claims.get(statement, {}).values()]
+
+    def wordings(self, statement: int) -> list[int]:
+        """The observations outside it that say the same, or may, or say more or less of it."""
+        alike = (link.other for link in self.links[statement].values() if link.relation == "alike")
+        return sorted({*alike, *self.fuller[statement], *self.shorter[statement]})
 
     def settled(self, statement: int, other: int) -> bool:
         """Whether it is already known how two statements relate."""
-        return other in self.links[statement] or (statement in self._claims and other in self._claims)
+        worded = map(self.statement_of.get, self.wordings(statement))
+        return other in self.links[statement] or self._claims_differ(statement, other) is not None or other in worded
 
     def conflict(self, statement: int, other: int) -> Link | None:
         """How `other` contradicts `statement`, if it does."""
-        if (claim := self._claims.get(statement)) and (rival := self._claims.get(other)):
-            differ = (
-                claim.topic == rival.topic and claim.value != rival.value and not (claim.many or rival.many)
-            )
+        if (differ := self._claims_differ(statement, other)) is not None:
             return Link(statement, other, "conflict", sure=True) if differ else None
         link = self.links[statement].get(other)
-        return link if link and link.relation == "conflict" else None
+        return link if link and link.conflicts else None
+
+    def _claims_differ(self, statement: int, other: int) -> bool | None:
+        """Whether they claim rival values, or None if their claims leave that to the judge."""
+        ours, theirs = self._claims.get(statement, {}), self._claims.get(other, {})
+        shared = [(claim, theirs[topic]) for topic, claim in ours.items() if topic in theirs]
+        if any(a.claim.many is b.claim.many is False and a.value != b.value for a, b in shared):
+            return True
+        return False if any(a.claim.many or b.claim.many for a, b in shared) else None
 
     def counts(self, position: int) -> bool:
         return position in self.observations and position not in self.retracted

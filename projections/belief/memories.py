@@ -38,6 +38,8 @@ class Memory:
     tags: list[str]
     outdated: list[str] = field(default_factory=list)
     """The parts of a note with several facts that a rival has replaced. The rest still holds."""
+    possibly_outdated: bool = False
+    """A later rival may have replaced it, but the judge is unsure. Both stay current."""
     includes: list[Rival] = field(default_factory=list)
     """On a hit: shorter memories that this one says in full."""
     record: str | None = None
@@ -66,6 +68,9 @@ class MemoryState:
     """Every agent that has supported it, also those who have moved on."""
     disputes: list["MemoryState"] = field(default_factory=list)
     """The standing memories that it conflicts with."""
+    doubted_by: list["MemoryState"] = field(default_factory=list)
+    """Later memories that may have replaced it, though the judge is unsure. That is no dispute."""
+    doubts: list["MemoryState"] = field(default_factory=list)
     replaced: list["MemoryState"] = field(default_factory=list)
     successor: "MemoryState | None" = None
     outdated: list[tuple[Link, "MemoryState"]] = field(default_factory=list)

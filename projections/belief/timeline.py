@@ -67,11 +67,14 @@ class Timeline:
             self._revive(state)
         support = state.supports.get(observation.agent)
         said_at = support.latest.observed_at if support and self.owns(state, support) else None
+        doubters = list(state.doubted_by)
         if not observation.derived_from:
             self._support(state, observation)
+            for doubter in doubters:
+                _part(state, doubter)
         for rival in list(self.standing.values()):
             # Saying it again wins no dispute. It does answer news that came since.
-            if said_at and rival.valid_from - said_at <= self.trust.window:
+            if said_at and rival.valid_from - said_at <= self.trust.window and rival not in doubters:
                 continue
             if link := self._evidence.conflict(rival.statement, state.statement):
                 self._meet(rival, state, link, observation)
@@ -82,23 +85,33 @@ class Timeline:
         firm = link.sure and not observation.derived_from
         if overruled := all(self._winner_over(member) is new for member in old.members):
             self.rulings.append((new, old))
-        if overruled or (firm and self._yields(old, new, observation)):
+        if overruled or (firm and self._yields(old, new, link, observation)):
             self._replace(old, new, link, observation.observed_at)
+            return
+        alone = all(latest.agent == observation.agent for latest in old.latest)
+        if alone or (link.relation == "changed" and not link.sure):
+            # An agent never disputes itself, and news of a change is no rival opinion.
+            if new not in old.doubted_by and new not in old.disputes:
+                old.doubted_by.append(new)
+                new.doubts.append(old)
             return
         outright = firm and link.span_start is None
         if outright:
             old.supports.pop(observation.agent, None)
         if new not in old.disputes:
+            _part(old, new)
             old.disputes.append(new)
             new.disputes.append(old)
             self.contests += [(old, new)] * outright
 
-    def _yields(self, old: MemoryState, new: MemoryState, observation: Observation) -> bool:
+    def _yields(self, old: MemoryState, new: MemoryState, link: Link, observation: Observation) -> bool:
         """Whether an observation that surely contradicts `old` ends it, or only disputes it."""
         if old.supports.keys() == {observation.agent} or not old.supports:
             return True
         closes = old.last_seen + self.trust.window
         guesses = observation.confidence is not None and observation.confidence < POOR
+        if link.relation == "changed" and self.trust.credible(observation) and not guesses:
+            return True
         if observation.observed_at <= closes or guesses:
             return False
         if not self.trust.credible(observation) and any(rival is not new for rival in old.disputes):
@@ -210,7 +223,7 @@ class Timeline:
     def _end(self, state: MemoryState, ending: Literal["superseded", "expired"], at: datetime) -> None:
         state.ending, state.valid_to = ending, at
         del self.standing[state.statement]
-        for rival in list(state.disputes):
+        for rival in [*state.disputes, *state.doubted_by, *state.doubts]:
             _part(state, rival)
 
 
@@ -235,7 +248,7 @@ class Timelines:
         observation = evidence.observations[position]
         is_new = statement not in evidence.group_of
         made = list(links_of(comparisons))
-        rivals = {evidence.statement_of.get(link.other) for link in made if link.relation == "conflict"}
+        rivals = {evidence.statement_of.get(link.other) for link in made if link.conflicts}
         groups = {evidence.group_of.get(each) for each in (statement, *filter(None, rivals))}
         timelines = [self._by_group.pop(group, None) for group in filter(None, groups)]
         only_adds = position not in evidence.statement_of and (is_new or not rivals)
@@ -258,6 +271,10 @@ def _part(state: MemoryState, rival: MemoryState) -> None:
     if rival in state.disputes:
         state.disputes.remove(rival)
         rival.disputes.remove(state)
+    for old, new in ((state, rival), (rival, state)):
+        if new in old.doubted_by:
+            old.doubted_by.remove(new)
+            new.doubts.remove(old)
 
 
 def _overlap(link: Link, known: Link) -> bool:

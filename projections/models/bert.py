@@ -12,12 +12,33 @@ from accord.projections.models.graph import Graph
 from accord.projections.models.network import GRAPH
 
 
-def write_bert(model: Any, tokenizer: Any, folder: Path, *, pooled: bool) -> None:
-    """Write what `OnnxModel` runs: from texts to a vector for each token or, if `pooled`, to their mean."""
-    graph, table = Graph(_peaks(model, tokenizer)), model.embeddings
+def write_bert(model: Any, tokenizer: Any, folder: Path) -> None:
+    """From texts to the mean of their tokens' vectors."""
+    graph = Graph(_peaks(model, tokenizer))
+    tokens, mask = _encoded(graph, model, pairs=False)
+    shares = graph("LpNormalization", graph("Cast", mask, to=TensorProto.FLOAT), p=1)
+    graph.save(folder / GRAPH, graph("Squeeze", graph("MatMul", graph("Unsqueeze", shares, [1]), tokens), [1]))
+    save_tokenizer(tokenizer, folder)
+
+
+def write_bert_classifier(model: Any, tokenizer: Any, folder: Path) -> None:
+    """From pairs of texts to their logits."""
+    graph = Graph(_peaks(model.bert, tokenizer))
+    first = graph("Gather", _encoded(graph, model.bert, pairs=True)[0], 0, axis=1)
+    pooled = graph("Tanh", graph.linear(first, model.bert.pooler.dense))
+    graph.save(folder / GRAPH, graph.linear(pooled, model.classifier))
+    save_tokenizer(tokenizer, folder)
+
+
+def _encoded(graph: Graph, model: Any, *, pairs: bool) -> tuple[str, str]:
+    """Each token's vector, and the attention mask."""
+    table = model.embeddings
     ids, mask = (graph.input(name, np.int64, "texts", "tokens") for name in ("input_ids", "attention_mask"))
-    places = table.position_embeddings.weight + table.token_type_embeddings.weight[0]
-    places = graph("Slice", places, [0], graph("Shape", ids, start=1))
+    kinds = table.token_type_embeddings.weight
+    places = graph("Slice", table.position_embeddings.weight + kinds[0], [0], graph("Shape", ids, start=1))
+    if pairs:
+        given = graph.input("token_type_ids", np.int64, "texts", "tokens")
+        places = graph("Add", graph("Gather", kinds - kinds[0], given), places)
     tokens = graph.normed(
         graph("Add", graph("Gather", table.word_embeddings.weight, ids), places), table.LayerNorm
     )
@@ -27,11 +48,7 @@ def write_bert(model: Any, tokenizer: Any, folder: Path, *, pooled: bool) -> Non
         parts = graph.several(3, "Split", graph.projections(tokens, own.query, own.key, own.value), axis=2)
         attended = graph("MultiHeadAttention", *parts, "", present, num_heads=own.num_attention_heads)
         tokens = graph.after_attention(tokens, attended, layer)
-    if pooled:
-        shares = graph("LpNormalization", graph("Cast", mask, to=TensorProto.FLOAT), p=1)
-        tokens = graph("Squeeze", graph("MatMul", graph("Unsqueeze", shares, [1]), tokens), [1])
-    graph.save(folder / GRAPH, tokens)
-    save_tokenizer(tokenizer, folder)
+    return tokens, mask
 
 
 def _peaks(model: Any, tokenizer: Any) -> dict[Any, Any]:

@@ -16,7 +16,7 @@ from accord.projections.models.hub import model_folder
 from accord.settings import Settings
 
 
-def prepared(name: str, recipe: str, build: Callable[[Path, Path], None]) -> Path:
+def prepared(name: str, recipe: str, build: Callable[[Path, Path], None], revision: str | None = None) -> Path:
     """The folder that `build(model's folder, empty folder)` fills, on first use only.
 
     `recipe` names what `build` makes: change it whenever the files would differ.
@@ -25,14 +25,14 @@ def prepared(name: str, recipe: str, build: Callable[[Path, Path], None]) -> Pat
     target = Settings().cache / "models" / f"{label}-{recipe}-{_fingerprint(name)}"
     if not target.is_dir():
         with failing_as(f"Cannot prepare the model {name!r}", "Check the model, and ACCORD_CACHE's folder."):
-            _build_once(name, target, build)
+            _build_once(name, revision, target, build)
     return target
 
 
-def _build_once(name: str, target: Path, build: Callable[[Path, Path], None]) -> None:
+def _build_once(name: str, revision: str | None, target: Path, build: Callable[[Path, Path], None]) -> None:
     from filelock import FileLock
 
-    source = model_folder(name)
+    source = model_folder(name, revision)
     target.parent.mkdir(parents=True, exist_ok=True)
     task = f"Preparing {name} (once)"
     announce(task, 0, None)

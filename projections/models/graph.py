@@ -16,7 +16,7 @@ from onnx.helper import make_graph, make_model, make_node, make_opsetid, make_te
 from onnx.numpy_helper import from_array
 
 _RUNTIME = "com.microsoft"
-_FUSED = {"BiasGelu", "FusedMatMul", "MatMulIntegerToFloat", "MultiHeadAttention"}
+_FUSED = {"BiasGelu", "FusedMatMul", "Gelu", "MatMulIntegerToFloat", "MultiHeadAttention"}
 _WEIGHT_STEPS = 64  # More would overflow on processors without VNNI.
 
 
@@ -67,6 +67,10 @@ class Graph:
     def projections(self, tokens: str, *linears: Any) -> str:
         biases = np.concatenate([_array(linear.bias) for linear in linears])
         return self("Add", self.product(tokens, *linears), biases)
+
+    def linear(self, tokens: str, layer: Any) -> str:
+        """In full precision, for a head."""
+        return self("Add", self("MatMul", tokens, layer.weight.T), layer.bias)
 
     def normed(self, tokens: str, norm: Any) -> str:
         return self("LayerNormalization", tokens, norm.weight, norm.bias, epsilon=norm.eps)

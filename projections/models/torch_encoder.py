@@ -51,7 +51,7 @@ def prepare(source: Path, folder: Path, rounded: bool) -> None:
     try:
         with failing_as("It does not export to ONNX", "It will start more slowly."):
             if rounded:
-                write_bert(model[0].auto_model.eval(), model.tokenizer, folder, pooled=True)
+                write_bert(model[0].auto_model.eval(), model.tokenizer, folder)
             else:
                 export(model, folder)
             network = OnnxModel(folder)

@@ -97,11 +97,6 @@ class Index:
         """Newest first: the observations with this claim or, with `any_value`, its topic; and a few more."""
         return self._newest_first(self._exact.with_claim(self.table, claim, any_value), 0, through)
 
-    def has_plain_text(self, through: int) -> bool:
-        """Whether an observation up to a position has no claim."""
-        rows = slice(self.table.rows_before(through + 1))
-        return bool(np.greater(self.table.observations(rows), self._exact.claimed.values[rows]).any())
-
     def remove(self, positions: Iterable[int]) -> None:
         """Erase notes, and the caches that may hold their words."""
         self._drop(positions)

@@ -19,6 +19,29 @@ def claim_key(claim: Claim) -> tuple[str, str]:
     return json.dumps(topic, ensure_ascii=False), _value(claim.value)
 
 
+def leave_open(one: Claim, other: Claim) -> bool:
+    """Whether two claims may be on one thing without settling it, so that the judge must read their notes."""
+    if one.many or other.many:
+        return False
+    if claim_key(one)[0] == claim_key(other)[0]:
+        return one.many is None or other.many is None
+    return any(_words(a.subject) <= _words(f"{b.subject} {b.attribute}") for a, b in ((one, other), (other, one)))
+
+
+def may_be_aliases(one: Claim, other: Claim) -> bool:
+    """Whether one value is a name that could be short for the other, as "Postgres" is for "PostgreSQL"."""
+    names = [re.sub(r"[\s._-]", "", str(claim.value).lower()) for claim in (one, other)]
+    short, long = sorted(names, key=len)
+    if not (long.isalpha() and len(short) > 1 and short[0] == long[0] and len(long) <= _LONGEST_VALUE):
+        return False
+    letters = iter(long)
+    return all(letter in letters for letter in short if letter.isalpha())
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[\w./@-]+", text.lower())) - {"the"} or {text}
+
+
 def _value(value: bool | int | float | str) -> str:
     if isinstance(value, bool):
         return str(value).lower()

@@ -17,7 +17,7 @@ from accord.memory.events import (
     Resolved,
     Retracted,
 )
-from accord.projections.belief.evidence import links_of
+from accord.projections.belief.evidence import CONFLICTS, links_of
 from accord.projections.projector import View
 from accord.projections.views.tables import corrections, links, placements, settings
 
@@ -63,7 +63,7 @@ def _apply(connection: Connection, namespace: str, events: Sequence[Event]) -> N
         for table, row in _rows(event):
             added[table].append({"namespace": namespace, "since": event.position, **row})
     ties = [(row["observation"], row["statement"] or row["observation"]) for row in added[placements]]
-    ties += [(row["observation"], row["other"]) for row in added[links] if row["relation"] == "conflict"]
+    ties += [(row["observation"], row["other"]) for row in added[links] if row["relation"] in CONFLICTS]
     groups = _join_groups(connection, namespace, ties)
     for row in added[placements]:
         row["question"] = groups[row["observation"]]

@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 PARTS = {
-    "quality": ["judge", "belief", "recall"],
+    "quality": ["stories", "judge", "belief", "recall"],
     "faults": ["faults"],
     "speed": [
         *("observe", "appends", "recall", "million", "bulk", "start", "command"),

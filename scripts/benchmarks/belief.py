@@ -27,8 +27,8 @@ def run(data: Path) -> None:
 
 
 @contextmanager
-def new_store():
-    with TemporaryDirectory() as folder, accord.connect(Path(folder, "bench.db")) as store:
+def new_store(**options):
+    with TemporaryDirectory() as folder, accord.connect(Path(folder, "bench.db"), **options) as store:
         yield store
 
 

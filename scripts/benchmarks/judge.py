@@ -117,7 +117,7 @@ def notes(pairs: list[LabelledPair]) -> None:
             for pair, said in zip(pairs, verdicts, strict=True)
         ]
         _print_notes(f"{name}, pair by pair", pairs, rows)
-    _print_cost(outcome, [text for pair in pairs for text in (pair.a, pair.b)])
+    print_cost(outcome, [text for pair in pairs for text in (pair.a, pair.b)])
 
 
 def _print_notes(name: str, pairs: list[LabelledPair], results: list[tuple[bool, bool, bool, bool]]) -> None:
@@ -128,7 +128,7 @@ def _print_notes(name: str, pairs: list[LabelledPair], results: list[tuple[bool,
         [hidden or (merged and label != "same") for label, merged, _, hidden, _ in rows],
         [disputed for label, *_, disputed in rows if label != "conflict"],
     ]
-    print(f"{name:28}", *(f"{_share(figure):8.1%}" for figure in figures), flush=True)
+    print(f"{name:28}", *(f"{share(figure):8.1%}" for figure in figures), flush=True)
 
 
 def webnlg(data: Path, split: str) -> None:
@@ -146,7 +146,7 @@ def webnlg(data: Path, split: str) -> None:
             for keys in (zip(clusters, facts, strict=True), clusters, facts)
         )
         print(f"{name:28}{right / found:10.3f}{right / true:9.3f}")
-    _print_cost(outcome, list(texts))
+    print_cost(outcome, list(texts))
 
 
 def paws(data: Path) -> None:
@@ -158,7 +158,7 @@ def paws(data: Path) -> None:
     }
     for name, merged in merges.items():
         same, others = (
-            _share([done for done, pair in zip(merged, pairs, strict=True) if pair.label == label])
+            share([done for done, pair in zip(merged, pairs, strict=True) if pair.label == label])
             for label in ("same", "compatible")
         )
         print(f"{name:28}{same:12.1%}{others:9.1%}", flush=True)
@@ -190,10 +190,10 @@ def factconsolidation(data: Path, names: tuple[str, ...] = ("sh_6k", "sh_32k")) 
         ]
         for kind in ("one-valued", "other"):
             flags = hidden[kind]
-            print(f"Older value superseded, {kind} relations: {_share(flags):.1%} of {len(flags)}")
-        print(f"Newest value lost: {_share(hidden['newest']):.2%} of {len(hidden['newest'])}")
-        print(f"First hit states the newest value: {_share(right):.1%} of {len(right)}")
-        _print_cost(outcome, stream.facts)
+            print(f"Older value superseded, {kind} relations: {share(flags):.1%} of {len(flags)}")
+        print(f"Newest value lost: {share(hidden['newest']):.2%} of {len(hidden['newest'])}")
+        print(f"First hit states the newest value: {share(right):.1%} of {len(right)}")
+        print_cost(outcome, stream.facts)
 
 
 def locomo(data: Path) -> None:
@@ -208,10 +208,10 @@ def locomo(data: Path) -> None:
         statuses.update(memory.status for memory in outcome.memories)
     superseded, disputed = (statuses[status] / statuses.total() for status in ("superseded", "disputed"))
     print(f"\nLoCoMo: {statuses.total()} turns, {superseded:.2%} superseded, {disputed:.2%} disputed")
-    _print_cost(outcome, [row["text"] for row in rows])
+    print_cost(outcome, [row["text"] for row in rows])
 
 
-def _print_cost(outcome: Outcome, texts: list[str]) -> None:
+def print_cost(outcome: Outcome, texts: list[str]) -> None:
     plain = judge_baselines.embedding_rate(texts)
     print(
         f"Speed: {outcome.rate:.1f} a second, 1/{plain / outcome.rate:.1f} of plain embedding's {plain:.0f}"
@@ -221,5 +221,5 @@ def _print_cost(outcome: Outcome, texts: list[str]) -> None:
     print(f"Pairs: {total / len(texts):.1f} for each note, settled by {shares}", flush=True)
 
 
-def _share(flags: list[bool]) -> float:
+def share(flags: list[bool]) -> float:
     return sum(flags) / len(flags)

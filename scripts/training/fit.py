@@ -1,119 +1,155 @@
-"""Fit the judge's heads: python -m scripts.training.fit DATA. About twenty minutes on two cores."""
+"""Fine-tunes one cross-encoder with a low-rank adapter, through sentence-transformers."""
 
-import sys
-from dataclasses import replace
+import random
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-from scipy.linalg import block_diag
-from scipy.special import softmax
+import torch
+from datasets import Dataset
+from peft import LoraConfig, inject_adapter_in_model
+from peft.tuners.lora import LoraLayer
+from safetensors.torch import save_file
+from sentence_transformers.cross_encoder import (
+    CrossEncoder,
+    CrossEncoderTrainer,
+    CrossEncoderTrainingArguments,
+)
+from torch.nn.functional import binary_cross_entropy_with_logits
 
-from accord.consolidator.judge import features, models
-from accord.consolidator.judge.contrast import Side, aligned, sides
-from accord.consolidator.judge.head import WEIGHTS, Head, Odds
-from accord.projections.models.network import Floats
-from scripts.benchmarks.datasets import LabelledPair
-from scripts.training.corpus import corpus
-from scripts.training.learn import Examples, components, learn, temperature
+from accord.consolidator.judge.outputs import FLAGS, RELATIONS, WINDOW
+from scripts.training.examples import Example
 
-FOLDS = 3
-_PLAINLY_UNRELATED = 0.98
-_MEANING_COMPONENTS = (96, 48, 48, 16)
-_STATE_COMPONENTS = 96
-_OUTCOMES = {
-    "same": ["same"],
-    "conflict": ["conflict"],
-    "compatible": ["unrelated"],
-    "different": ["conflict", "unrelated"],
-}
+_NLI_ROWS = {"same": "entailment", "repeats": "entailment", "conflict": "contradiction"}
+_FLAG_WEIGHT, _TAG_WEIGHT = 0.5, 0.5
+_SMOOTHING = 0.01  # Some labels are wrong, and the model should not chase those.
 
 
-def fit(data: Path) -> dict[str, Head]:
-    """Every pair is an example twice, once in each order: the first half of each array, then the second."""
-    pairs = corpus(data)
-    read = [_sides(pair) for pair in pairs]
-    read += [(other, one) for one, other in read]
-    examples = Examples(
-        measures=np.stack([features.measures(*pair) for pair in read]),
-        state=np.stack([features.meanings(*pair) for pair in read]),
-        allowed=np.array([_allowed(pair, first) for first in "ab" for pair in pairs]),
-        weight=np.array([_weight(pair) for pair in pairs] * 2, np.float32),
-    )
-    domains = sorted({pair.domain for pair in pairs})
-    folds = np.array([domains.index(pair.domain) % FOLDS for pair in pairs] * 2)
-    meanings = _projection(examples.state, _MEANING_COMPONENTS)
-    examples = replace(examples, state=examples.state @ meanings)
-    screen, chances = _calibrated("screen", examples, folds, meanings)
-
-    # The later heads see every labelled pair, but only those near misses that the screen is unsure of.
-    passed = chances[: len(pairs), Odds._fields.index("unrelated")] < _PLAINLY_UNRELATED
-    kept = np.tile(passed | [pair.kind != "near_miss" for pair in pairs], 2)
-    examples, folds = examples[kept], folds[kept]
-    readings = np.stack([models.infer(*(side.note.text for side in read[row])) for row in kept.nonzero()[0]])
-    labels = len(models.NLI_LABELS)
-    blocks = [_STATE_COMPONENTS] * 4 * len(models.NLI_LAYERS)
-    states = block_diag(np.eye(labels, dtype=np.float32), _projection(readings[:, labels:], blocks))
-    forward = readings @ states
-    backward = np.roll(forward, len(forward) // 2, axis=0)
-
-    heads = {"screen": screen}
-    for stage, directions in (("nli", [forward]), ("nli_both", [forward, backward])):
-        wider = replace(examples, state=np.hstack([examples.state, *directions]))
-        heads[stage], _ = _calibrated(stage, wider, folds, block_diag(meanings, *[states] * len(directions)))
-    return heads
+@dataclass(frozen=True)
+class Recipe:
+    rank: int
+    learning_rate: float
+    epochs: float
+    batch: int = 64
+    frozen: int = 0
+    """How many of the lowest layers get no adapter."""
 
 
-def _sides(pair: LabelledPair) -> tuple[Side, Side]:
-    return sides(*aligned(pair.a, pair.b))
+class JudgeLoss(torch.nn.Module):
+    """Each output is trained only on the examples that have a label for it."""
+
+    def __init__(self, model: CrossEncoder, examples: list[Example]) -> None:
+        super().__init__()
+        self.model, self._examples = model, examples
+        self.tagger = torch.nn.Linear(model.model.config.hidden_size, 1, device=model.device)
+
+    def outputs(self, earlier: list[str], later: list[str]) -> tuple[torch.Tensor, torch.Tensor, Any]:
+        """The logits of each pair and of each token, and the tokens."""
+        tokens = self.model.tokenizer(
+            earlier, later, padding=True, truncation=True, max_length=WINDOW, return_tensors="pt"
+        )
+        given = {name: tensor.to(self.model.device) for name, tensor in tokens.items()}
+        with torch.autocast(self.model.device.type, torch.bfloat16):
+            result = self.model.model(**given, output_hidden_states=True)
+        return result.logits.float(), self.tagger(result.hidden_states[-1].float())[..., 0], tokens
+
+    def forward(self, inputs: list[list[str]], labels: torch.Tensor, **_: object) -> torch.Tensor:
+        """A label is the number of its example."""
+        examples = [self._examples[number] for number in labels.tolist()]
+        logits, tags, tokens = self.outputs(*inputs)
+        relations, flags = logits.split([len(RELATIONS), len(FLAGS)], dim=1)
+        allowed = logits.new_tensor([[name in one.relations for name in RELATIONS] for one in examples])
+        chances = relations.log_softmax(1)
+        loss = -(chances + allowed.log()).logsumexp(1).mean() - _SMOOTHING * chances.mean()
+
+        wanted = [[-1 if (flag := getattr(one, name)) is None else flag for name in FLAGS] for one in examples]
+        loss += _FLAG_WEIGHT * _errors(flags, wanted).sum(1).mean()
+        wanted = [_tags(one, encoding) for one, encoding in zip(examples, tokens.encodings, strict=True)]
+        known = (tags.new_tensor(wanted) >= 0).sum(1).clamp(min=1)
+        return loss + _TAG_WEIGHT * (_errors(tags, wanted).sum(1) / known.sqrt()).mean()
 
 
-def _allowed(pair: LabelledPair, first: str) -> list[bool]:
-    outcomes = _OUTCOMES.get(pair.label) or ["first_fuller" if pair.fuller == first else "second_fuller"]
-    return [outcome in outcomes for outcome in Odds._fields]
+def _tags(example: Example, encoding: Any) -> list[int]:
+    """For each token: 1 if it is part of the clash, 0 if not, and -1 if that is not known."""
+    spans = {0: example.earlier_spans, 1: example.later_spans, None: ()}
+    return [
+        int(any(start < right and left < end for left, right in spans[side])) if spans[side] else -1
+        for side, (start, end) in zip(encoding.sequence_ids, encoding.offsets, strict=True)
+    ]
 
 
-def _weight(pair: LabelledPair) -> float:
-    """Written pairs count most: they are the most varied, and the most like agents' notes."""
-    generated = " " in pair.domain
-    return (0.6 if generated else 1.0) * (0.4 if pair.kind == "near_miss" else 1.0)
+def _errors(logits: torch.Tensor, wanted: list[list[int]]) -> torch.Tensor:
+    targets = logits.new_tensor(wanted)
+    return binary_cross_entropy_with_logits(logits, targets.clamp(min=0), reduction="none") * (targets >= 0)
 
 
-def _projection(state: Floats, counts: "list[int] | tuple[int, ...]") -> Floats:
-    blocks = np.split(state, len(counts), axis=1)
-    return np.asarray(
-        block_diag(*(components(block, count) for block, count in zip(blocks, counts, strict=True)))
-    )
+class _Batches(torch.utils.data.Sampler[list[int]]):
+    """Of about one length each, since padding costs as much as text."""
+
+    def __init__(self, dataset: Dataset, batch_size: int, **_: object) -> None:
+        self.batch_size, self._chance = batch_size, random.Random(0)
+        self._lengths = [len((row["earlier"] + row["later"]).encode()) for row in dataset.to_list()]
+
+    def __len__(self) -> int:
+        return len(self._lengths) // self.batch_size
+
+    def __iter__(self) -> Iterator[list[int]]:
+        rows = self._chance.sample(range(len(self._lengths)), len(self) * self.batch_size)
+        rows.sort(key=lambda row: self._lengths[row] * self._chance.uniform(0.7, 1.3))
+        starts = self._chance.sample(range(0, len(rows), self.batch_size), len(self))
+        return (rows[start : start + self.batch_size] for start in starts)
 
 
-def _calibrated(
-    stage: str, examples: Examples, folds: NDArray[np.int_], projection: Floats
-) -> tuple[Head, Floats]:
-    """The head, and each example's probabilities from a head that never saw its domain."""
-    logits = np.zeros(examples.allowed.shape, np.float32)
-    for fold in range(FOLDS):
-        unseen = examples[folds == fold]
-        logits[folds == fold] = learn(examples[folds != fold]).logits(unseen.measures, unseen.state)
-    degrees = temperature(logits, examples)
-    right = examples.allowed[np.arange(len(logits)), logits.argmax(1)].mean()
-    print(
-        f"{stage}: {len(logits) // 2} pairs, {right:.1%} right in unseen domains, temperature {degrees:.2f}"
-    )
-    head = learn(examples)
-    head = head._replace(
-        reduce=projection @ head.reduce, outer=head.outer / degrees, bias=head.bias / degrees
-    )
-    return head, softmax(logits / degrees, axis=1)
+def fit(base: Path, examples: list[Example], recipe: Recipe) -> JudgeLoss:
+    torch.manual_seed(0)
+    model = CrossEncoder(str(base), model_kwargs={"dtype": torch.float32})
+    _adapt(model.model, recipe)
+    loss = JudgeLoss(model, examples)
+    rows = [{"earlier": one.earlier, "later": one.later, "label": n} for n, one in enumerate(examples)]
+    with tempfile.TemporaryDirectory() as scratch:
+        arguments = CrossEncoderTrainingArguments(
+            scratch,
+            num_train_epochs=recipe.epochs,
+            per_device_train_batch_size=recipe.batch,
+            learning_rate=recipe.learning_rate,
+            warmup_steps=0.05,
+            weight_decay=0.01,
+            batch_sampler=_Batches,
+            save_strategy="no",
+            logging_steps=0.1,
+            disable_tqdm=True,
+            report_to="none",
+        )
+        CrossEncoderTrainer(model, arguments, Dataset.from_list(rows), loss=loss).train()
+    return loss.eval()
 
 
-def save(heads: dict[str, Head]) -> None:
-    arrays = {
-        f"{stage}.{part}": array.astype(np.float16 if part == "reduce" else np.float32)
-        for stage, head in heads.items()
-        for part, array in head._asdict().items()
-    }
-    np.savez_compressed(WEIGHTS, models=np.array([models.WORDS_MODEL, models.NLI_MODEL]), **arrays)
+def _adapt(network: Any, recipe: Recipe) -> None:
+    """Freeze it, give each linear layer an adapter, and start a new head from the NLI head's rows."""
+    old, rows = network.classifier, network.config.label2id
+    del network.classifier
+    linears = [
+        name
+        for name, part in network.named_modules()
+        if isinstance(part, torch.nn.Linear) and not any(f".layer.{n}." in name for n in range(recipe.frozen))
+    ]
+    adapter = LoraConfig(r=recipe.rank, lora_alpha=2 * recipe.rank, target_modules=linears)
+    inject_adapter_in_model(adapter, network)
+    network.classifier = torch.nn.Linear(old.in_features, len(RELATIONS + FLAGS), device=old.weight.device)
+    if "neutral" in rows:
+        nli = [rows[_NLI_ROWS.get(relation, "neutral")] for relation in RELATIONS]
+        network.classifier.weight.data[: len(nli)] = old.weight.data[nli]
 
 
-if __name__ == "__main__":
-    save(fit(Path(sys.argv[1])))
+def save(fitted: JudgeLoss, file: Path) -> None:
+    """For each adapted layer, two matrices whose product is added to its weights. Then the two heads."""
+    network, tensors = fitted.model.model, {}
+    for name, part in network.named_modules():
+        if isinstance(part, LoraLayer):
+            tensors[f"{name}.down"] = part.lora_A["default"].weight
+            tensors[f"{name}.up"] = part.lora_B["default"].weight * part.scaling["default"]
+    for name, head in (("classifier", network.classifier), ("tagger", fitted.tagger)):
+        tensors |= {f"{name}.weight": head.weight, f"{name}.bias": head.bias}
+    save_file({name: tensor.detach().half().cpu() for name, tensor in tensors.items()}, file)

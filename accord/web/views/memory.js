@@ -49,6 +49,7 @@ export default async function memory({ id = "" }) {
       h("div.actions", actions(memory)),
     ),
     memory.outdated.map((part) => h("p.notice", "No longer true: ", said(part))),
+    memory.possibly_outdated && h("p.notice", "Possibly outdated by a later note."),
     stats({
       Confidence: meter(memory.confidence, memory.status),
       Support: plural(memory.agents.length, "agent"),
