@@ -29,7 +29,10 @@ class HashEncoder:
 
 
 class SlotJudge:
-    """Reads notes such as "pool size is 100; peak is 95". A conflict with a "maybe" in it is unsure."""
+    """Reads notes such as "pool size is 100; peak is 95".
+
+    A conflict with a "maybe" in it is unsure, and a value that begins with "now" reports a change.
+    """
 
     version = "slots"
 
@@ -56,7 +59,9 @@ def _verdict(first, second):
         spans = [
             own[clash[0]].span() if own.keys() - other.keys() else None for own, other in ((a, b), (b, a))
         ]
-        return Verdict("conflict", 0.9, "slots", "maybe" not in first + second, None, *spans)
+        news = [own[clash[0]][2].startswith("now ") for own in (a, b)]
+        changed = "first" if news[1] else "second" if news[0] else None
+        return Verdict("conflict", 0.9, "slots", "maybe" not in first + second, None, *spans, changed)
     if a and a.keys() == b.keys():
         return Verdict("same", 0.9, "slots")
     if a and b and (a.keys() < b.keys() or b.keys() < a.keys()):

@@ -66,7 +66,7 @@ class Observe(Tool):
 def _left_open(claim: Any) -> Any:
     """Models seldom say that an attribute takes several values, so their silence must not hide a fact."""
     if isinstance(claim, list) and len(claim) == 3:
-        return [*claim, None]
+        claim = dict(zip(("subject", "attribute", "value"), claim, strict=True))
     return {"many": None} | claim if isinstance(claim, dict) else claim
 
 

@@ -106,17 +106,8 @@ def notes(pairs: list[LabelledPair]) -> None:
     _print_notes("Accord", pairs, results)
     english = [row for row in zip(pairs, results, strict=True) if not row[0].kind.startswith("lang")]
     _print_notes("Accord, English rows", *map(list, zip(*english, strict=True)))
-    for name, verdicts in judge_baselines.verdicts(pairs).items():
-        rows = [
-            (
-                said == "same",
-                said == "conflict",
-                said == "conflict" and pair.label != "conflict",
-                said == "conflict",
-            )
-            for pair, said in zip(pairs, verdicts, strict=True)
-        ]
-        _print_notes(f"{name}, pair by pair", pairs, rows)
+    merges = [(merged, False, False, False) for merged in judge_baselines.merges(pairs)]
+    _print_notes(f"{judge_baselines.COSINE}, pair by pair", pairs, merges)
     print_cost(outcome, [text for pair in pairs for text in (pair.a, pair.b)])
 
 
@@ -139,7 +130,8 @@ def webnlg(data: Path, split: str) -> None:
             {"text": text, "agent": f"writer-{n % 7}", "observed_at": START} for n, text in enumerate(texts)
         ]
         outcome = consolidated(store, rows)
-    clusterings = {"Accord": [memory.id for memory in outcome.memories], **judge_baselines.clusters(texts)}
+    clusterings = {"Accord": [memory.id for memory in outcome.memories]}
+    clusterings[judge_baselines.COSINE] = judge_baselines.clusters(texts)
     for name, clusters in clusterings.items():
         right, found, true = (
             sum(comb(size, 2) for size in Counter(keys).values())
@@ -153,9 +145,7 @@ def paws(data: Path) -> None:
     pairs = datasets.paws(data)[:PAWS_PAIRS]
     print(f"\nPAWS: {len(pairs)} pairs not fitted on\n{'merged':28}{'paraphrases':>12}{'others':>9}")
     merges = {"Accord": [first.id == second.id for first, second in paired(pairs)[1]]}
-    merges |= {
-        name: [said == "same" for said in row] for name, row in judge_baselines.verdicts(pairs).items()
-    }
+    merges[judge_baselines.COSINE] = judge_baselines.merges(pairs)
     for name, merged in merges.items():
         same, others = (
             share([done for done, pair in zip(merged, pairs, strict=True) if pair.label == label])

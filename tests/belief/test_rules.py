@@ -1,6 +1,6 @@
 import pytest
 
-from accord import Claim
+from accord import Claim, render
 from tests.helpers import at, memory, statuses, texts
 
 
@@ -147,8 +147,56 @@ def test_the_dispute_window_can_be_set(team):
 
 def test_an_unsure_conflict_hides_nothing_and_the_newer_leads(stored_team):
     stored_team.says("a", "Pro")
-    stored_team.says("a", "maybe Free", days=1)
+    stored_team.says("b", "maybe Free", days=1)
     assert stored_team.believes() == [("maybe Free", "disputed"), ("Pro", "disputed")]
+
+
+@pytest.mark.parametrize(("agent", "value"), [("a", "maybe Free"), ("b", "now maybe Free")])
+def test_an_agents_own_doubt_or_a_doubtful_change_is_no_dispute(stored_team, agent, value):
+    stored_team.says("a", "Pro")
+    stored_team.says(agent, value, minutes=1)
+    later, earlier = stored_team.store.recall("plan is Pro")
+    assert (later.text, later.status, later.possibly_outdated) == (f"plan is {value}", "current", False)
+    assert (earlier.status, earlier.possibly_outdated, earlier.outdated) == ("current", True, [])
+    assert [rival.id for rival in earlier.rivals] == [later.id]
+    assert earlier.confidence < later.confidence
+    assert stored_team.store.conflicts() == []
+    assert "possibly outdated" in render([earlier])
+
+
+def test_saying_it_again_turns_the_doubt_round(stored_team):
+    for minute, value in enumerate(["Pro", "maybe Free", "Pro"]):
+        stored_team.says("a", value, minutes=minute)
+    hits = stored_team.store.recall("plan")
+    assert [(hit.text, hit.possibly_outdated) for hit in hits] == [
+        ("plan is Pro", False),
+        ("plan is maybe Free", True),
+    ]
+
+
+@pytest.mark.parametrize("chosen", ["Pro", "maybe Free"])
+def test_a_doubt_can_be_resolved_either_way(stored_team, chosen):
+    said = {value: stored_team.says("a", value, days=day) for day, value in enumerate(["Pro", "maybe Free"])}
+    stored_team.store.resolve(said[chosen].id, agent="operator")
+    assert stored_team.believes() == [(chosen, "current")]
+
+
+def test_a_reported_change_ends_the_old_state_from_any_agent_inside_the_window(stored_team):
+    stored_team.says("ab", "Pro")
+    stored_team.says("c", "now Free", minutes=1)
+    assert stored_team.believes() == [("now Free", "current")]
+
+
+def test_a_guess_at_a_change_ends_nothing(stored_team):
+    stored_team.says("a", "Pro")
+    stored_team.says("b", "now Free", fields={"confidence": 0.3}, minutes=1)
+    assert {status for _, status in stored_team.believes()} == {"disputed"}
+
+
+def test_the_old_state_told_again_after_a_change_is_a_dispute(stored_team):
+    for minute, (agent, value) in enumerate([("a", "Pro"), ("b", "now Free"), ("c", "Pro")]):
+        stored_team.says(agent, value, minutes=minute)
+    assert sorted(stored_team.believes()) == [("Pro", "disputed"), ("now Free", "disputed")]
 
 
 def test_claims_with_many_values_are_no_rivals(store, judge):

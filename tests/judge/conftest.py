@@ -3,7 +3,7 @@ import pytest
 import accord
 from accord.consolidator.judge import Judge, Pair
 from accord.memory.observations import Observation
-from tests.helpers import START
+from tests.helpers import at
 
 
 @pytest.fixture(autouse=True)
@@ -19,10 +19,10 @@ def store(tmp_path):
         yield store
 
 
-def judged(first, second, *, agents=("one", "one"), judge=None):
+def judged(first, second, *, agents=("one", "one"), days=(0, 0), judge=None):
     notes = [
-        Observation(id=str(n), position=n, text=text, agent=agent, observed_at=START, recorded_at=START)
-        for n, (text, agent) in enumerate(zip((first, second), agents, strict=True), 1)
+        Observation(id=str(n), position=n, text=text, agent=agent, observed_at=at(days=day), recorded_at=at())
+        for n, (text, agent, day) in enumerate(zip((first, second), agents, days, strict=True), 1)
     ]
     (verdict,) = (judge or Judge()).compare([Pair(*notes)])
     return verdict

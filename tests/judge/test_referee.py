@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from accord.consolidator.judge import Judge
+from accord.consolidator.judge.cascade import Cascade
 from accord.memory.errors import InvalidInput
 from accord.memory.events import Verdict
 from tests.judge.conftest import decided, judged
@@ -43,8 +44,8 @@ def doubt(monkeypatch):
     """Makes the models unsure of a relation, whatever the notes."""
 
     def of(relation):
-        unsure = Verdict(relation, 0.6, "nli_both", sure=False)
-        monkeypatch.setattr("accord.consolidator.judge.cascade.Cascade.verdict", lambda *_: unsure)
+        unsure = Verdict(relation, 0.6, "english", sure=False)
+        monkeypatch.setattr(Cascade, "verdicts", lambda _, pairs: [unsure] * len(pairs))
 
     of("conflict")
     return of

@@ -1,11 +1,8 @@
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from accord.consolidator.judge import Judge, head, models
-from accord.projections.models.cache import quietly
-from accord.projections.models.hub import model_folder
+from accord.consolidator.judge import Judge, models
 from tests.judge.conftest import decided, judged
 
 SAME = [
@@ -79,17 +76,19 @@ def test_notes_with_different_numbers_are_never_joined(frame, numbers):
 
 
 @pytest.mark.parametrize(
-    ("first", "second"),
+    ("first", "second", "relation"),
     [
-        ("Der Server eichel-03 steht in Bremen.", "Der Server eichel-03 steht in Leipzig."),
-        ("El puerto de la caché es 6379.", "El puerto de la caché es 6380."),
-        ("Le serveur est en panne.", "Le serveur est tombé en panne."),
-        ("服务的副本数是 3。", "服务的副本数是 8。"),
-        ("Сервер находится в Осло.", "Сервер находится в Лиме."),
+        ("Der Server eichel-03 steht in Bremen.", "Der Server eichel-03 steht in Leipzig.", "conflict"),
+        ("El puerto de la caché es 6379.", "El puerto de la caché es 6380.", "conflict"),
+        ("Le serveur est en panne.", "Le serveur est tombé en panne.", "same"),
+        ("服务的副本数是 3。", "服务的副本数是 8。", "conflict"),
+        ("Сервер находится в Осло.", "Сервер находится в Лиме.", "conflict"),
+        ("山田さんは大阪に住んでいます。", "佐藤さんは京都に住んでいます。", "unrelated"),
     ],
 )
-def test_other_languages_are_never_merged_or_superseded(first, second):
-    assert decided(judged(first, second)) in (None, "unrelated")
+def test_other_languages_go_to_the_multilingual_model(first, second, relation):
+    verdict = judged(first, second)
+    assert (decided(verdict), verdict.stage) == (relation, "multilingual")
     assert decided(judged(first, first + " ")) == "same"
 
 
@@ -108,10 +107,41 @@ def test_small_talk_is_neither_merged_nor_disputed():
     assert decided(judged(turns[0], turns[0])) == "same"
 
 
-def test_turns_of_dialogue_never_supersede():
+def test_a_turn_of_dialogue_outdates_only_its_own_speakers():
     assert decided(judged("Ann: I live in Oslo.", "Bo: I live in Lima.")) == "unrelated"
-    verdict = judged("Ann: I live in Oslo.", "Ann: I live in Lima.")
-    assert (verdict.relation, verdict.sure) == ("conflict", False)
+    assert decided(judged("Ann: I live in Oslo.", "Ann: I moved to Lima.")) == "conflict"
+
+
+def test_a_label_and_the_word_your_do_not_switch_detection_off():
+    notes = (f"Reminder: your deploy window is on {day}. Keep it free." for day in ("Monday", "Thursday"))
+    assert judged(*notes).relation == "conflict"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "changed"),
+    [
+        ("The wiki is down.", "The wiki is back up.", "first"),
+        ("The printer is on floor 2.", "Moved the printer to floor 5.", "first"),
+        ("The printer is on floor 2.", "The printer is on floor 5.", None),
+    ],
+)
+def test_news_of_a_change_is_told_from_another_opinion(first, second, changed):
+    verdict = judged(first, second, agents=("ann", "bo"))
+    assert (decided(verdict), verdict.changed) == ("conflict", changed)
+
+
+@pytest.mark.parametrize(
+    ("second", "day", "relation"),
+    [
+        ("Ida has a driving lesson tomorrow at 3pm.", 0, "same"),
+        ("Ida has a driving lesson today at 3pm.", 1, "same"),
+        ("Ida has a driving lesson tomorrow at 4pm.", 0, "conflict"),
+        ("Ida has a driving lesson tomorrow at 3pm.", 90, "unrelated"),
+        ("Ida has a driving lesson tomorrow at 4pm.", 90, "unrelated"),
+    ],
+)
+def test_relative_days_are_read_against_when_they_were_observed(second, day, relation):
+    assert judged("Ida has a driving lesson tomorrow at 3pm.", second, days=(0, day)).relation == relation
 
 
 @pytest.mark.parametrize(
@@ -120,8 +150,8 @@ def test_turns_of_dialogue_never_supersede():
 def test_a_stream_of_notes_that_differ_in_figures_runs_the_models_once(frame, relation, monkeypatch):
     judge = Judge()
     judged(frame.format(10), frame.format(11), judge=judge)
-    monkeypatch.delattr(models, "infer")
-    monkeypatch.delattr("accord.consolidator.judge.notes.read_tokens")
+    monkeypatch.delattr(models, "screen")
+    monkeypatch.delattr(models, "predict")
     verdicts = [judged(frame.format(n), frame.format(n + 1), judge=judge) for n in range(12, 1400, 17)]
     assert {decided(verdict) for verdict in verdicts} == {relation}
 
@@ -129,7 +159,7 @@ def test_a_stream_of_notes_that_differ_in_figures_runs_the_models_once(frame, re
 def test_fields_are_read_alike_after_a_tab_and_a_space():
     for gap in " \t":
         verdict = judged(f"capacity:{gap}100, peak:{gap}95", f"capacity:{gap}100, timeout:{gap}30s")
-        assert (verdict.relation, verdict.stage) == ("unrelated", "values")
+        assert decided(verdict) == "unrelated"
 
 
 def test_a_new_time_contradicts_the_old_one_and_leaves_the_room():
@@ -147,30 +177,6 @@ def test_two_posts_of_one_person_are_not_merged():
     assert decided(judged(*posts)) != "same"
 
 
-def test_the_nli_graph_answers_as_the_published_model_does():
-    pairs = [
-        *SAME[:2],
-        *CONFLICTS[:2],
-        COMPATIBLE[1],
-        ("Nils keeps bees. " * 30, "Nils walks to work. " * 20),
-    ]
-    with quietly():
-        import torch
-        from transformers import AutoModelForSequenceClassification, AutoTokenizer
-
-        source = model_folder(models.NLI_MODEL)
-        model = AutoModelForSequenceClassification.from_pretrained(source, dtype=torch.float32).eval()
-        given = AutoTokenizer.from_pretrained(source)(pairs, padding=True, return_tensors="pt")
-        exact = model(**given).logits.detach().numpy()
-    order = [model.config.label2id[label] for label in models.NLI_LABELS]
-    assert np.abs(exact[:, order] - [models.logits(*pair) for pair in pairs]).mean() < 0.3
-
-
-def test_the_heads_were_fitted_for_the_models_in_use():
-    with np.load(head.WEIGHTS) as arrays:
-        assert arrays["models"].tolist() == [models.WORDS_MODEL, models.NLI_MODEL]
-
-
 ODD = st.one_of(
     st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), min_size=1, max_size=20),
     st.lists(st.sampled_from([*"?.,:5🙂-İß\u200b\n", " ", "[SEP]", "not ", "Ann ", "5 km"]), min_size=1).map(
@@ -181,8 +187,8 @@ ODD = st.one_of(
 
 @settings(max_examples=60)
 @given(ODD, ODD)
-def test_any_text_gets_a_verdict_whichever_comes_first(first, second):
-    one, other = judged(first, second), judged(second, first)
+def test_any_text_gets_a_verdict_that_does_not_depend_on_the_order_of_arrival(first, second):
+    one, other = judged(first, second, days=(0, 1)), judged(second, first, days=(1, 0))
     assert 0 <= one.probability <= 1
     assert (one.relation, one.probability, one.first_span) == (
         other.relation,

@@ -5,7 +5,7 @@ import pytest
 
 from accord.projections.text import entities, is_personal
 from accord.projections.text.sentences import clauses, sentences
-from accord.projections.text.voice import speaker
+from accord.projections.text.voice import attributed
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,8 @@ def test_numerals_and_identifiers_are_not(text):
     assert not is_personal(text)
 
 
-def test_a_speakers_label_is_told_from_a_fields_name():
-    assert speaker("Ana: Lovely day.", "ana") == "ana"
-    assert speaker("Ana: I moved.", "scribe") == "ana"
-    assert speaker("Owner: Ana", "scribe") is None
+def test_a_note_that_says_i_is_named_only_beside_another_agents():
+    mine, plain = ("I moved.", "ana"), ("Bo moved.", "bo")
+    assert attributed(mine, plain) == ("ana: I moved.", "Bo moved.")
+    assert attributed(mine, ("I stayed.", "ana")) == ("I moved.", "I stayed.")
+    assert attributed(("Ana: I moved.", "ana"), plain)[0] == "Ana: I moved."
