@@ -37,6 +37,21 @@ class Recipe:
     """How many of the lowest layers get no adapter."""
 
 
+RECIPES = {
+    "screen": Recipe(rank=64, learning_rate=1e-3, epochs=3, batch=128),
+    "english": Recipe(rank=32, learning_rate=3e-4, epochs=2),
+    "multilingual": Recipe(rank=16, learning_rate=4e-4, epochs=2),
+}
+
+
+def chosen(examples: list[Example], model: str) -> list[Example]:
+    """The screen dismisses easy pairs for the English model. The multilingual one also learns from English."""
+    english = [one for one in examples if one.english and (model == "screen" or not one.easy)]
+    if model != "multilingual":
+        return english
+    return 2 * [one for one in examples if not one.english] + random.Random(0).sample(english, len(english) // 2)
+
+
 class JudgeLoss(torch.nn.Module):
     """Each output is trained only on the examples that have a label for it."""
 

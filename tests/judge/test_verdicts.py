@@ -162,10 +162,10 @@ def test_fields_are_read_alike_after_a_tab_and_a_space():
         assert decided(verdict) == "unrelated"
 
 
-def test_a_new_time_contradicts_the_old_one_and_leaves_the_room():
+def test_a_new_time_outdates_the_old_one_and_leaves_the_room():
     old = "The standup is at 9:00 in room 4."
     verdict = judged(old, "The standup is at 10:00.")
-    assert (verdict.relation, old[slice(*verdict.first_span)]) == ("conflict", "9:00")
+    assert (decided(verdict), old[slice(*verdict.first_span)]) == ("conflict", "9:00")
 
 
 def test_two_accounts_of_one_event_conflict():
