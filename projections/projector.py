@@ -130,7 +130,7 @@ class Projector:
             events.c.position > self.checkpoint(connection).position,
         )
         query = select(events.c.position).where(*later, *self._only, *only)
-        return connection.scalar(query.order_by(events.c.position).limit(1))
+        return connection.scalars(query.order_by(events.c.position).limit(1)).first()
 
     def _is_level(self, connection: Connection, checkpoint: Checkpoint) -> bool:
         checked = self._checked
