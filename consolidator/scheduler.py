@@ -1,5 +1,6 @@
 """Runs passes in the background. It excludes nobody: each namespace's lease in the database does."""
 
+import concurrent.futures.thread  # noqa: F401
 import logging
 import os
 import threading
@@ -218,4 +219,5 @@ def _stop_all() -> None:
 
 _running: WeakSet[Scheduler] = WeakSet()
 # Python waits for a pool's threads before it calls `atexit`, so an exit would wait for a whole pass.
+# Hooks run last to first, so the pools' own has to be there already: hence the import at the top.
 threading._register_atexit(_stop_all)  # type: ignore[attr-defined]
