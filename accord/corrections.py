@@ -102,14 +102,10 @@ def split(loader: EvidenceLoader, id: str) -> Plan:
         raise InvalidInput(f"{id} rests on one observation, so there is nothing to split; retract it instead")
     evidence = loader.evidence
     positions = _statement(loader, state)
-    first_placed = {
-        placed.observation: placed.statement
-        for event in reversed(loader.decisions_about(positions))
-        if event.type == Consolidated.type and (placed := Consolidated.of(event))
-    }
+    judged = _as_judged(loader, positions)
     seams: list[Callable[[Observation], Hashable]] = (
         [
-            lambda observation: first_placed.get(observation.position, observation.position),
+            lambda observation: judged.get(observation.position, observation.position),
             lambda observation: (normalise(observation.text), observation.claim),
             lambda observation: observation.position,
         ]
@@ -143,6 +139,20 @@ def _find_unretracted(loader: EvidenceLoader, id: str) -> tuple[Beliefs, Observa
     ):
         raise InvalidInput(f"{id} was retracted; observe it again if it holds")
     return beliefs, observation, state
+
+
+def _as_judged(loader: EvidenceLoader, positions: Sequence[int]) -> dict[int, int]:
+    """The statement that the judge last chose for each observation before anyone regrouped it."""
+    judged: dict[int, int] = {}
+    regrouped: set[int] = set()
+    for event in loader.decisions_about(positions):
+        if event.type == Regrouped.type:
+            regrouped.update(*Regrouped.of(event).groups)
+        elif event.type == Consolidated.type:
+            placed = Consolidated.of(event)
+            if placed.observation not in regrouped or placed.observation not in judged:
+                judged[placed.observation] = placed.statement
+    return judged
 
 
 def _statement(loader: EvidenceLoader, state: MemoryState) -> list[int]:

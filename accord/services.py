@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from accord.consolidator.runner import Runner
+from accord.consolidator.version import VERSION
 from accord.memory.log import Log
 from accord.settings import Settings
 
@@ -23,6 +24,10 @@ class Configuration:
     settings: Settings = field(default_factory=Settings)
     encoder: "Encoder | None" = None
     judge: "PairJudge | None" = None
+
+    @property
+    def judge_version(self) -> str:
+        return self.judge.version if self.judge else VERSION
 
     @property
     def encoders(self) -> "Encoders":

@@ -1,9 +1,10 @@
 """The counts and the health of a namespace."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from accord.consolidator.lease import LEASE, read_health
+from accord.consolidator.version import older_judges
 from accord.memory.leases import Leases
 from accord.memory.log import Log
 from accord.projections.views.backlog import count_waiting
@@ -28,11 +29,13 @@ class StoreStatus:
     """What went wrong in the last pass."""
     conflict_rates: ConflictRates
     """How often the latest writes to records conflicted."""
+    older_judges: list[str] = field(default_factory=list)
+    """The versions of older judges whose decisions remain. `consolidate(rejudge=True)` replaces them."""
 
 
-def read_status(log: Log) -> StoreStatus:
+def read_status(log: Log, judge_version: str) -> StoreStatus:
     observations, pending = sum(count_observations(log).values()), count_waiting(log)
-    conflict_rates = read_rates(log)
+    conflict_rates, older = read_rates(log), older_judges(log, judge_version)
     with log.database.read() as connection:
         health = read_health(log, connection)
         grant = Leases(log).current(connection, LEASE)
@@ -47,4 +50,5 @@ def read_status(log: Log) -> StoreStatus:
             last_pass_seconds=health.seconds,
             error=health.error,
             conflict_rates=conflict_rates,
+            older_judges=sorted(older),
         )

@@ -8,6 +8,8 @@ from datetime import timedelta
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Protocol, Required, Self, TypedDict, Unpack, runtime_checkable
 
+from pydantic import StrictBool
+
 from accord import corrections
 from accord.consolidator.runner import Report
 from accord.forget import Erasure, forget
@@ -77,6 +79,10 @@ class Named(Input):
     name: Name
 
 
+class Consolidation(Input):
+    rejudge: StrictBool = False
+
+
 class _Reembed(Input):
     model: Text | None = None
 
@@ -94,8 +100,11 @@ class Store(Protocol):
     def observe_many(self, rows: Iterable[Mapping[str, Any]]) -> list[Observation]:
         """Append dicts with `observe`'s names, all or none."""
 
-    def consolidate(self) -> Report:
-        """Catch up with the log. If another process holds the lease, wait for it to do so."""
+    def consolidate(self, *, rejudge: bool = False) -> Report:
+        """Catch up with the log. If another process holds the lease, wait for it to do so.
+
+        With `rejudge`, also judge again what an older judge decided. People's corrections stand.
+        """
 
     def recall(self, query: str, **options: Unpack[RecallOptions]) -> list[Memory]:
         """The memories that answer a query, best first, consolidated or not."""
@@ -221,7 +230,9 @@ class LocalStore(Store):
     def observe_many(self, rows: Iterable[Mapping[str, Any]]) -> list[Observation]:
         return observe(self._log, check_rows(rows))
 
-    def consolidate(self) -> Report:
+    def consolidate(self, *, rejudge: bool = False) -> Report:
+        if checked(Consolidation, {"rejudge": rejudge}).rejudge:
+            return self._services.runner.rejudge(self._configuration.judge_version)
         return self._services.runner.consolidate()
 
     def recall(self, query: str, **options: Unpack[RecallOptions]) -> list[Memory]:
@@ -244,7 +255,7 @@ class LocalStore(Store):
         return chain.from_iterable(self._log.pages(checked(Listing, {"after": after}).after))
 
     def status(self) -> StoreStatus:
-        return read_status(self._log)
+        return read_status(self._log, self._configuration.judge_version)
 
     def explain(self, id: str) -> Explanation:
         return EvidenceLoader(self._beliefs).explain(id)

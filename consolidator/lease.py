@@ -66,6 +66,8 @@ class Health:
     error: str | None = None
     aborted: bool | None = None
     """The error ended the pass, and did not just leave some observations pending."""
+    rejudge: int = 0
+    """The last request that asked for rejudging."""
 
 
 def read_health(log: Log, connection: Connection) -> Health:
@@ -75,9 +77,10 @@ def read_health(log: Log, connection: Connection) -> Health:
     return Health(*connection.execute(query).first() or ())
 
 
-def request_pass(log: Log) -> int:
+def request_pass(log: Log, *, rejudge: bool) -> int:
     """Ask whoever holds the lease for a pass. It is done when `served` reaches the number returned."""
     with log.locked() as connection:
         ticket = read_health(log, connection).requested + 1
-        log.database.upsert(connection, passes, [{"namespace": log.namespace, "requested": ticket}])
+        row = {"namespace": log.namespace, "requested": ticket}
+        log.database.upsert(connection, passes, [row | {"rejudge": ticket} if rejudge else row])
     return ticket

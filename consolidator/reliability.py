@@ -122,9 +122,9 @@ class ReliabilityUpdater:
     def __init__(self) -> None:
         self._tried_at = 0
 
-    def __call__(self, loader: EvidenceLoader, *, judged_any: bool) -> Rated | None:
+    def __call__(self, loader: EvidenceLoader, *, judged_any: bool, force: bool) -> Rated | None:
         last = loader.timelines.trust.rated
-        if loader.revision <= GROWTH * max(last.fitted_at + 1, self._tried_at):
+        if not force and loader.revision <= GROWTH * max(last.fitted_at + 1, self._tried_at):
             return None
         learned = learn((timeline for _, timeline in loader.conflict_groups(contested=False)), last.pinned)
         if not judged_any and learned == last.learned:

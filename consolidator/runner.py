@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from accord.consolidator.lease import ConsolidationLease, Health, Stopped, read_health, request_pass
+from accord.consolidator.version import older_judges, require_no_newer_judge
 from accord.memory.db.schema import events, not_observed
 from accord.memory.errors import ConsolidationFailed, DatabaseError, LeaseHeld, LeaseLost, describe
 from accord.memory.events import Consolidated
@@ -55,20 +56,22 @@ class Runner:
     def consolidate(self) -> Report:
         """Catch up with the log, here or by waiting for whoever holds the lease."""
         began, head = time.monotonic(), self._log.read_head()
-        ticket = None
-        try:
-            while (health := self._served(ticket) or self._try_pass(keep_lease=False)) is None:
-                ticket = ticket or request_pass(self._log)
-                announce(_WAITING, 0, None)
-                if self._stopping.wait(_POLL_SECONDS):
-                    raise Stopped
-        except Stopped:
-            raise ConsolidationFailed("the store was closed during the pass; its progress is kept") from None
-        if ticket:
-            announce(_WAITING, 1, 1)
-        if health.aborted:
-            raise ConsolidationFailed(f"the pass failed in the process that holds the lease: {health.error}")
-        return self._report(head, began, health)
+        return self._report(head, began, self._await_pass(rejudge=False))
+
+    def rejudge(self, version: str) -> Report:
+        """Also replace the decisions of judges before `version`, in many passes so that others get a turn."""
+        began, head = time.monotonic(), self._log.read_head()
+        require_no_newer_judge(self._log, version)
+        remaining = older_judges(self._log, version)
+        while True:
+            health = self._await_pass(rejudge=True)
+            before, remaining = remaining, older_judges(self._log, version)
+            if not remaining:
+                return self._report(head, began, health)
+            if remaining == before:
+                raise ConsolidationFailed(
+                    f"the process that holds the lease does not have judge {version}; upgrade or stop it"
+                )
 
     def scheduled_pass(self) -> Report | None:
         """Run a pass and keep the lease. None if another holds it, or the store is closing."""
@@ -92,6 +95,24 @@ class Runner:
         with self._turn:
             self._release()
 
+    def _await_pass(self, *, rejudge: bool) -> Health:
+        ticket = None
+        try:
+            while (
+                health := self._served(ticket) or self._try_pass(keep_lease=False, rejudge=rejudge)
+            ) is None:
+                ticket = ticket or request_pass(self._log, rejudge=rejudge)
+                announce(_WAITING, 0, None)
+                if self._stopping.wait(_POLL_SECONDS):
+                    raise Stopped
+        except Stopped:
+            raise ConsolidationFailed("the store was closed during the pass; its progress is kept") from None
+        if ticket:
+            announce(_WAITING, 1, 1)
+        if health.aborted:
+            raise ConsolidationFailed(f"the pass failed in the process that holds the lease: {health.error}")
+        return health
+
     def _served(self, ticket: int | None) -> Health | None:
         return health if ticket and (health := self._health()).served >= ticket else None
 
@@ -104,14 +125,14 @@ class Runner:
         counts = count["all"], count["same"], count["detail"], count["conflict"]
         return Report(*counts, time.monotonic() - began, health.error)
 
-    def _try_pass(self, *, keep_lease: bool) -> Health | None:
+    def _try_pass(self, *, keep_lease: bool, rejudge: bool = False) -> Health | None:
         with self._turn:
             if self._stopping.is_set():
                 raise Stopped
             keep_lease = keep_lease or self._lease is not None
             try:
                 self._lease = self._lease or ConsolidationLease(self._log, self._stopping)
-                self._run(self._lease)
+                self._run(self._lease, rejudge)
             except (LeaseHeld, LeaseLost):
                 self._release()
                 return None
@@ -124,10 +145,11 @@ class Runner:
                 self._release()
             return health
 
-    def _run(self, lease: ConsolidationLease) -> None:
-        began, requested = time.monotonic(), self._health().requested
+    def _run(self, lease: ConsolidationLease, rejudge: bool) -> None:
+        began, health = time.monotonic(), self._health()
+        requested = health.requested
         try:
-            faults = self._passes().run(lease)
+            faults = self._passes().run(lease, rejudge=rejudge or health.rejudge > health.served)
         except Exception as error:
             # Where even this cannot be written, the first error is the one to report.
             with suppress(DatabaseError, LeaseLost):

@@ -19,6 +19,7 @@ OBSERVED = "observed"
 SCHEMA_VERSIONS = {
     OBSERVED: 1,
     "consolidated": 1,
+    "rejudged": 1,
     "retracted": 1,
     "resolved": 1,
     "regrouped": 1,
@@ -127,6 +128,24 @@ class Consolidated(Body):
     memory: str
     status: Status
     confidence: float
+
+
+def judge_of(version: str) -> str:
+    """The LLM that settles doubts is named after a plus sign, and does not make it another judge."""
+    return version.partition("+")[0]
+
+
+class Rejudged(Body):
+    """A batch of observations was judged again. Their new decisions are appended with this event."""
+
+    type: ClassVar[str] = "rejudged"
+    judge: str
+    resume_at: int | None = None
+    """The next observation to judge again, or None after the last."""
+    withdrawn: tuple[tuple[int, int, int], ...] = ()
+    """The verdicts that no longer hold: the two observations, and the position of the decision."""
+    pending: dict[int, int | None] = Field(default_factory=dict)
+    """The observations that the judge failed on, each with the statement that people put it in, if any."""
 
 
 class Retracted(Body):

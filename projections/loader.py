@@ -18,6 +18,7 @@ from sqlalchemy import (
     and_,
     bindparam,
     func,
+    or_,
     select,
 )
 
@@ -36,7 +37,7 @@ from accord.projections.belief.evidence import Evidence, Link
 from accord.projections.belief.memories import Memory, MemoryState
 from accord.projections.belief.timeline import Timeline, Timelines
 from accord.projections.projector import Projector
-from accord.projections.views.beliefs import RETRACTED, concerned, groups_of
+from accord.projections.views.beliefs import OVERRULED, RETRACTED, concerned, groups_of
 from accord.projections.views.tables import corrections, links, placements, settings
 
 Fetch = Callable[[Collection[int]], dict[int, Observation]]
@@ -72,7 +73,8 @@ _POSITIONS = bindparam("positions", type_=BigInteger, expanding=True)
 
 
 def _held(table: FromClause) -> ColumnElement[bool]:
-    return and_(table.c.namespace == _NAMESPACE, table.c.since <= _REVISION)
+    held = and_(table.c.namespace == _NAMESPACE, table.c.since <= _REVISION)
+    return and_(held, or_(links.c.until.is_(None), links.c.until > _REVISION)) if table is links else held
 
 
 def _beside_placement(table: FromClause) -> ColumnElement[bool]:
@@ -105,6 +107,17 @@ _LAST_SETTING = select(func.max(settings.c.since)).where(
 )
 _LAST_PLACED = select(func.max(placements.c.observation)).where(placements.c.namespace == _NAMESPACE)
 _CORRECTED = select(corrections.c.observation).where(_held(corrections))
+_PLACED_FROM = (
+    select(placements.c.observation)
+    .distinct()
+    .where(_held(placements), placements.c.observation >= bindparam("first"))
+    .order_by(placements.c.observation)
+)
+
+
+def _latest(rows: Iterable[_Row]) -> dict[int, _Row]:
+    """By observation, a row of the placement that holds."""
+    return {row.observation: row for row in sorted(rows, key=lambda row: row.since)}
 
 
 class RowCache:
@@ -164,12 +177,16 @@ class RowCache:
         for row in map(_Row._make, result):
             by_group[row.group].append(row)
         for group, rows in by_group.items():
+            if len(rows) > 1:
+                latest = _latest(rows)
+                rows = [row for row in rows if row.since == latest[row.observation].since]
             row = rows[0]
             if (
                 len(rows) == 1
                 and row.observation == row.statement == group
                 and not (row.correction or row.other)
             ):
+                self._held.pop(group, None)
                 self._group_of[group] = _ALONE
                 continue
             self._drop(members := {row.observation for row in rows})
@@ -200,10 +217,16 @@ class EvidenceLoader:
         self._loaded: set[int] = set()
         self._stored_group: dict[int, int] = {}  # By statement: the name of its group in the view.
 
+    def is_usable(self, revision: int) -> bool:
+        return revision == self.revision and len(self._loaded) < _CAPACITY
+
     def renewed(self, revision: int) -> "EvidenceLoader":
         """This loader if it still holds and has room, or else an empty one."""
-        fits = revision == self.revision and len(self._loaded) < _CAPACITY
-        return self if fits else EvidenceLoader(self.projector, revision, self._cache, self._fetch)
+        return (
+            self
+            if self.is_usable(revision)
+            else EvidenceLoader(self.projector, revision, self._cache, self._fetch)
+        )
 
     @cached_property
     def timelines(self) -> Timelines:
@@ -233,7 +256,7 @@ class EvidenceLoader:
                 needed = self._take(wanted, rows, self._fetch)
             else:
                 with self.projector.reading() as (connection, _):
-                    rows = list(map(_Row._make, self._select(connection, _ROWS_AROUND, wanted)))
+                    rows = self._rows_around(connection, wanted)
                     unplaced = wanted - {row.observation for row in rows}
                     # A pending observation has no placement, but it may have been corrected.
                     rows += [
@@ -268,6 +291,16 @@ class EvidenceLoader:
             }
             found = self._log.at(connection, since)
         return [found[position] for position in sorted(found)]
+
+    def placed_from(self, first: int, limit: int) -> list[int]:
+        """The next observations, from a position on, that have ever been placed."""
+        with self.projector.reading() as (connection, _):
+            return list(connection.scalars(_PLACED_FROM.limit(limit), self._given(first=first)))
+
+    def overruled(self) -> list[int]:
+        """Every observation that has lost a resolution."""
+        with self.projector.reading() as (connection, _):
+            return list(connection.scalars(_CORRECTED.where(corrections.c.kind == OVERRULED), self._given()))
 
     def explain(self, id: str) -> explanation.Explanation:
         beliefs, _, state = self.find(id)
@@ -314,10 +347,13 @@ class EvidenceLoader:
                 if loader._stored_group[statement] in listed:
                     yield beliefs, loader.timelines.of(statement)
 
+    def _rows_around(self, connection: Connection, positions: Collection[int]) -> list[_Row]:
+        return list(map(_Row._make, self._select(connection, _ROWS_AROUND, positions)))
+
     def _take(self, wanted: set[int], rows: Sequence[_Row], fetch: Fetch) -> set[int]:
         """Add rows to the evidence. Returns the observations in other groups that they depend on."""
         evidence = self.evidence
-        latest = {row.observation: row for row in sorted(rows, key=lambda row: row.since)}
+        latest = _latest(rows)
         fresh = (wanted | {position for position, row in latest.items() if row.statement}) - self._loaded
         evidence.observations |= fetch(fresh)
         rows = [row for row in rows if row.observation in fresh]
@@ -357,3 +393,22 @@ class EvidenceLoader:
     def _setting(self, connection: Connection, type: str) -> Event | None:
         position = connection.execute(_LAST_SETTING, self._given(type=type)).scalar() or 0
         return self._log.at(connection, [position]).get(position)
+
+
+class PrefixLoader(EvidenceLoader):
+    """The evidence as if no observation from `end` on had been judged. People's corrections still show."""
+
+    def __init__(self, projector: Projector, revision: int, end: int) -> None:
+        super().__init__(projector, revision)
+        self.end = end
+        self.judged_through = end - 1
+
+    def _rows_around(self, connection: Connection, positions: Collection[int]) -> list[_Row]:
+        rows = super()._rows_around(connection, [position for position in positions if position < self.end])
+        # A later observation's decision may have linked two earlier ones.
+        hidden = {row.since for row in rows if row.observation >= self.end}
+        return [
+            row._replace(other=None) if (row.other or 0) >= self.end or row.linked_since in hidden else row
+            for row in rows
+            if row.observation < self.end
+        ]

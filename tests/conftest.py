@@ -70,3 +70,4 @@ def default_models(monkeypatch, encoder, judge):
     """The same stand-ins for the command and the server, which cannot be handed models."""
     monkeypatch.setattr("accord.projections.models.encoder.load_encoder", lambda name: encoder)
     monkeypatch.setattr("accord.consolidator.judge.Judge", lambda: judge)
+    monkeypatch.setattr("accord.services.VERSION", judge.version)

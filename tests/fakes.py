@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from dataclasses import replace
 
 import numpy as np
 
@@ -62,3 +63,16 @@ def _verdict(first, second):
     if a and b and (a.keys() < b.keys() or b.keys() < a.keys()):
         return Verdict("detail", 0.9, "slots", fuller="first" if len(a) > len(b) else "second")
     return Verdict("unrelated", 0.9, "slots")
+
+
+class CarelessJudge(SlotJudge):
+    """An older judge. It reads only a slot's last word and a value's first character, and no "equals"."""
+
+    version = "0"
+
+    def compare(self, pairs):
+        def misread(observation):
+            text = re.sub(r"\w+ (\w+ is \w)[^;]*", r"\1", observation.text).replace(" equals ", " ")
+            return replace(observation, text=text)
+
+        return super().compare([type(pair)(misread(pair.first), misread(pair.second)) for pair in pairs])

@@ -32,6 +32,18 @@ def cli(capsys):
     return call
 
 
+def test_status_names_the_remedy_for_an_older_judge(cli, default_models, judge):
+    present, judge.version = judge.version, "0"
+    cli("observe", "plan is Pro", "--agent", "a")
+    cli("consolidate")
+    judge.version = present
+    assert "accord consolidate --rejudge" in " ".join(cli("status").split())
+    assert "leave --every out" in cli("consolidate", "--rejudge", "--every", "1s", status=1)
+    assert cli("consolidate", "--rejudge", "--json")["observations"] == 1
+    assert "rejudge" not in cli("status")
+    assert "to the end" in cli("log")
+
+
 def test_the_verbs_do_the_main_job(cli, db, default_models):
     at = "--db", db
     cli("observe", "plan is Pro", "--agent", "a", "--tag", "billing", "--metadata", '{"seats": 5}', *at)

@@ -8,7 +8,7 @@ from tests.helpers import at, connect
 
 # These hold a few rows for each namespace.
 SMALL = re.compile(
-    r"accord_(heads|checkpoints|passes|tallies|record_rules|escalations|backlog|record_floors)\b"
+    r"accord_(heads|checkpoints|passes|tallies|judges|record_rules|escalations|backlog|record_floors)\b"
 )
 # The last row is one step, and a process lists the corrected observations only as it loads its index.
 EXEMPT = re.compile(r"^SELECT max|DESC\s+LIMIT|^SELECT accord_corrections.observation\s+FROM")

@@ -31,6 +31,9 @@ def consolidate(
             "--all-namespaces", help="With --every: whichever have work, shared with other such processes."
         ),
     ] = False,
+    rejudge: Annotated[
+        bool, Option("--rejudge", help="Also judge again what an older judge decided. It can be resumed.")
+    ] = False,
     db: Db = None,
     namespace: Namespace = "default",
     as_json: AsJson = False,
@@ -38,13 +41,15 @@ def consolidate(
     """Merge duplicates and find contradictions in what is new."""
     # A service manager's stop is a Ctrl-C too, so that the lease is handed back.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if every is not None and rejudge:
+        raise InvalidInput("--rejudge runs once, also beside a schedule; leave --every out")
     if every is not None:
         _keep_consolidating(db, None if all_namespaces else namespace, every, as_json)
         return
     if all_namespaces:
         raise InvalidInput("--all-namespaces is for a schedule; add --every 30s")
     with existing(db, namespace) as store:
-        report = store.consolidate()
+        report = store.consolidate(rejudge=rejudge)
     (print_json if as_json else say)(report)
     if report.error:
         raise ModelError(report.error)

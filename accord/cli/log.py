@@ -6,7 +6,7 @@ from typer import Option, Typer
 
 from accord.cli.options import AsJson, Db, Namespace, existing
 from accord.cli.output import print_json_array, print_table, when
-from accord.memory.events import OBSERVED, Consolidated, Event
+from accord.memory.events import OBSERVED, Consolidated, Event, Rejudged
 
 verbs = Typer()
 
@@ -46,4 +46,8 @@ def _summary(event: Event) -> str:
         verdicts = (f"; {c.verdict.relation}: #{c.first}" for c in decision.comparisons)
         emitted = f"#{decision.observation} → {decision.memory}, {decision.status}, {decision.confidence:.2f}"
         return emitted + "".join(verdicts)
+    if event.type == Rejudged.type:
+        rejudged = Rejudged.of(event)
+        reached = f"up to #{rejudged.resume_at}" if rejudged.resume_at else "to the end"
+        return f"by judge {rejudged.judge}, {reached}"
     return json.dumps(event.payload, ensure_ascii=False)

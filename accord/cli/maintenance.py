@@ -16,6 +16,7 @@ def status(db: Db = None, namespace: Namespace = "default", as_json: AsJson = Fa
         print_json(state)
         return
     last_pass = f"{when(state.last_pass_at)} UTC, in {state.last_pass_seconds or 0:.1f} s"
+    older = f"decisions by judge {', '.join(state.older_judges)} remain; run: accord consolidate --rejudge"
     print_fields(
         {
             "Database": state.database,
@@ -26,6 +27,7 @@ def status(db: Db = None, namespace: Namespace = "default", as_json: AsJson = Fa
             "Consolidator": state.consolidator or "none running",
             "Last pass": last_pass if state.last_pass_at else "never",
             **({"Failed": state.error} if state.error else {}),
+            **({"Older judge": older} if state.older_judges else {}),
         }
     )
     print_rates(state.conflict_rates)

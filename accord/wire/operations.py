@@ -14,7 +14,7 @@ from accord.memory.records.api import Records
 from accord.memory.records.requests import RecordBackend
 from accord.memory.tokens import Role
 from accord.projections.queries import Query
-from accord.store import Named, Store
+from accord.store import Consolidation, Named, Store
 from accord.threads import Pool
 from accord.wire import arguments
 
@@ -96,7 +96,7 @@ METHODS = (
     _method(Store.conflicts, "GET /conflicts", "reader", arguments.Nothing, pool="search"),
     _method(Store.agents, "GET /agents", "reader", arguments.Nothing, pool="search"),
     _method(Store.status, "GET /status", "reader", arguments.Nothing),
-    _method(Store.consolidate, "POST /consolidate", "agent", arguments.Nothing, pool="long"),
+    _method(Store.consolidate, "POST /consolidate", "agent", Consolidation, pool="long"),
     _method(Store.retract, "POST /memories/{id}/retract", "agent", arguments.Retraction, pool="search"),
     _method(Store.forget, "POST /forget", "agent", Erasure, pool="long"),
     _method(Store.resolve, "POST /memories/{id}/resolve", "operator", arguments.Resolution, pool="search"),

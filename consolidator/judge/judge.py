@@ -6,15 +6,13 @@ from dataclasses import dataclass, replace
 from accord.consolidator.judge import passages
 from accord.consolidator.judge.cascade import Cascade
 from accord.consolidator.judge.referee import Referee
+from accord.consolidator.version import VERSION
 from accord.memory.events import Verdict
 from accord.memory.observations import Observation
 from accord.projections.models.chat import Chat
 from accord.projections.text import normalise
 from accord.projections.text.sentences import sentences
 from accord.projections.text.voice import is_personal, speaker
-
-VERSION = "1"
-"""Goes into the log with each decision. Raise it when the heads or the rules change."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -98,6 +98,7 @@ passes = namespaced(
     Column("seconds", Float),
     Column("error", Text),
     Column("aborted", Boolean),
+    Column("rejudge", BigInteger, nullable=False, server_default="0"),
 )
 
 # Not in the log either: an export must not carry them.

@@ -24,7 +24,7 @@ class Beliefs:
         self.odds = ConfidenceModel(timelines.trust, as_of or now)
         self._as_of = as_of
         self._past: dict[int, Timeline] = {}
-        self._withdrawn: dict[int, MemoryState] = {}
+        self._withdrawn: dict[tuple[int, int], MemoryState] = {}
 
     def state(self, position: int) -> MemoryState | None:
         """The memory that holds an observation, or that held it until it was retracted."""
@@ -121,13 +121,13 @@ class Beliefs:
         """The observations that were taken back together."""
         evidence = self.evidence
         retraction = evidence.retracted[position]
-        if retraction[0] not in self._withdrawn:
+        if (key := (retraction[0], evidence.statement_of.get(position, -position))) not in self._withdrawn:
             peers = evidence.members.get(evidence.statement_of.get(position, UNPLACED), [position])
             together = [member for member in peers if evidence.retracted.get(member) == retraction]
             members = list(filter(None, map(evidence.observations.get, together)))
             start = min(observation.observed_at for observation in members)
-            self._withdrawn[retraction[0]] = MemoryState(UNPLACED, start, start, "retracted", members)
-        return self._withdrawn[retraction[0]]
+            self._withdrawn[key] = MemoryState(UNPLACED, start, start, "retracted", members)
+        return self._withdrawn[key]
 
 
 def first_observation(state: MemoryState) -> Observation:

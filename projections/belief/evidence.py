@@ -101,8 +101,8 @@ class Evidence:
 
     def representative(self, statement: int) -> Observation | None:
         """The observation that newcomers are compared with, so that merges cannot chain."""
-        candidates = (self.observations.get(position) for position in (statement, *self.members[statement]))
-        return next(filter(None, candidates), None)
+        own = (at for at in (statement, *self.members[statement]) if self.statement_of.get(at) == statement)
+        return next(filter(None, map(self.observations.get, own)), None)
 
     def has_claim(self, statement: int) -> bool:
         return statement in self._claims

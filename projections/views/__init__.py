@@ -10,9 +10,10 @@ from accord.projections.projector import Projector
 from accord.projections.views.backlog import BACKLOG
 from accord.projections.views.beliefs import BELIEFS
 from accord.projections.views.counts import COUNTS
+from accord.projections.views.judges import JUDGES
 from accord.projections.views.records import RECORDS
 
-VIEWS = (BELIEFS, BACKLOG, COUNTS, RECORDS)
+VIEWS = (BELIEFS, BACKLOG, COUNTS, JUDGES, RECORDS)
 
 
 @contextmanager

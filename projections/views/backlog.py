@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, func, select
 
 from accord.memory.db.database import delete_where
-from accord.memory.events import OBSERVED, Consolidated, Event, Forgotten, Regrouped
+from accord.memory.events import OBSERVED, Consolidated, Event, Forgotten, Regrouped, Rejudged
 from accord.memory.log import Log
 from accord.projections.projector import Projector, View
 from accord.projections.views.tables import backlog
@@ -18,6 +18,8 @@ def _apply(connection: Connection, namespace: str, events: Sequence[Event]) -> N
             waits[event.position] = True
         elif event.type == Consolidated.type:
             waits[Consolidated.of(event).observation] = False
+        elif event.type == Rejudged.type:
+            waits |= dict.fromkeys(Rejudged.of(event).pending, True)
         elif event.type == Forgotten.type:
             forgotten = Forgotten.of(event)
             waits |= dict.fromkeys(forgotten.positions, False) | dict.fromkeys(forgotten.rejudge, True)
@@ -31,9 +33,8 @@ def _apply(connection: Connection, namespace: str, events: Sequence[Event]) -> N
         connection.execute(backlog.insert(), rows)
 
 
-BACKLOG = View(
-    "backlog", (backlog,), frozenset({OBSERVED, Consolidated.type, Regrouped.type, Forgotten.type}), _apply
-)
+_TYPES = frozenset({OBSERVED, Consolidated.type, Rejudged.type, Regrouped.type, Forgotten.type})
+BACKLOG = View("backlog", (backlog,), _TYPES, _apply)
 
 
 def waiting(log: Log, connection: Connection, after: int, through: int, limit: int) -> list[int]:

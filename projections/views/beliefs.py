@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Connection, Table, bindparam, select
 
 from accord.memory.db.database import chunks
 from accord.memory.events import (
@@ -14,6 +14,7 @@ from accord.memory.events import (
     Forgotten,
     Rated,
     Regrouped,
+    Rejudged,
     Resolved,
     Retracted,
 )
@@ -23,6 +24,27 @@ from accord.projections.views.tables import corrections, links, placements, sett
 
 RETRACTED, OVERRULED = "retracted", "overruled"
 
+_WITHDRAW = (
+    links.update()
+    .where(
+        *(column == bindparam(f"of_{column.name}") for column in links.primary_key), links.c.until.is_(None)
+    )
+    .values(until=bindparam("at"))
+)
+
+
+def _placed(event: Event) -> dict[int, int | None]:
+    """The statements that an event other than the judge's decision puts observations in."""
+    match event.type:
+        case Regrouped.type:
+            return {
+                at: first for group in Regrouped.of(event).groups for first in [min(group)] for at in group
+            }
+        case Rejudged.type:
+            return Rejudged.of(event).pending
+        case _:
+            return dict.fromkeys(Forgotten.of(event).rejudge)
+
 
 def _rows(event: Event) -> Iterator[tuple[Table, dict[str, Any]]]:
     match event.type:
@@ -30,12 +52,9 @@ def _rows(event: Event) -> Iterator[tuple[Table, dict[str, Any]]]:
             decision = Consolidated.of(event)
             yield placements, {"observation": decision.observation, "statement": decision.statement}
             yield from ((links, link._asdict()) for link in links_of(decision.comparisons))
-        case Regrouped.type:
-            for group in Regrouped.of(event).groups:
-                statement = min(group)
-                yield from (
-                    (placements, {"observation": position, "statement": statement}) for position in group
-                )
+        case Regrouped.type | Rejudged.type | Forgotten.type:
+            for position, statement in _placed(event).items():
+                yield placements, {"observation": position, "statement": statement}
         case Retracted.type:
             retracted = Retracted.of(event)
             for position in retracted.observations:
@@ -44,17 +63,23 @@ def _rows(event: Event) -> Iterator[tuple[Table, dict[str, Any]]]:
             resolved = Resolved.of(event)
             for position in resolved.losers:
                 yield corrections, {"observation": position, "kind": OVERRULED, "other": resolved.winner}
-        case Forgotten.type:
-            for position in Forgotten.of(event).rejudge:
-                yield placements, {"observation": position, "statement": None}
         case _:
             yield settings, {"type": event.type}
 
 
-def concerned(events: Iterable[Event]) -> set[int]:
-    """The observations that these events add rows about, and the statements that they join."""
+def _withdrawals(events: Iterable[Event]) -> Iterator[dict[str, int]]:
+    for event in events:
+        if event.type == Rejudged.type:
+            for first, second, since in Rejudged.of(event).withdrawn:
+                for one, other in ((first, second), (second, first)):
+                    yield {"of_observation": one, "of_other": other, "of_since": since, "at": event.position}
+
+
+def concerned(events: Sequence[Event]) -> set[int]:
+    """The observations whose rows these events add or end, and the statements that they join."""
     rows = (row for event in events if event.type in BELIEFS.types for _, row in _rows(event))
-    return {row[name] for row in rows for name in ("observation", "statement") if row.get(name)}
+    added = {row[name] for row in rows for name in ("observation", "statement") if row.get(name)}
+    return added | {link["of_observation"] for link in _withdrawals(events)}
 
 
 def _apply(connection: Connection, namespace: str, events: Sequence[Event]) -> None:
@@ -70,6 +95,8 @@ def _apply(connection: Connection, namespace: str, events: Sequence[Event]) -> N
     for table, rows in added.items():
         if rows:
             connection.execute(table.insert(), rows)
+    if withdrawn := [link | {"of_namespace": namespace} for link in _withdrawals(events)]:
+        connection.execute(_WITHDRAW, withdrawn)
 
 
 def _join_groups(connection: Connection, namespace: str, ties: list[tuple[int, int]]) -> dict[int, int]:
@@ -102,6 +129,6 @@ def groups_of(connection: Connection, namespace: str, positions: set[int]) -> di
     }
 
 
-_BODIES = (Consolidated, Regrouped, Retracted, Resolved, Rated, Configured, Forgotten)
+_BODIES = (Consolidated, Rejudged, Regrouped, Retracted, Resolved, Rated, Configured, Forgotten)
 _TABLES = (placements, links, corrections, settings)
 BELIEFS = View("beliefs", _TABLES, frozenset(body.type for body in _BODIES), _apply)

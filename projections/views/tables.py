@@ -1,6 +1,6 @@
 """The tables of the read side. All can be dropped and made again.
 
-Belief rows are only ever added, each with the position it holds `since`, so any past state can be read.
+Belief rows are never removed. Each has the position that it holds `since`, so any past state can be read.
 """
 
 from collections.abc import Iterator
@@ -49,6 +49,12 @@ links = namespaced(
     Column("sure", Boolean, nullable=False),
     Column("span_start", Integer),
     Column("span_end", Integer),
+    # The position of the event that withdrew it.
+    Column("until", BigInteger),
+)
+
+judges = namespaced(
+    "judges", Column("judge", Text, primary_key=True), Column("observation", BigInteger, nullable=False)
 )
 
 corrections = namespaced(

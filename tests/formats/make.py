@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from pydantic_core import to_jsonable_python
 
 import accord
+from accord.consolidator.judge import Judge
 from accord.memory.db.migrations import REVISIONS
 from tests.helpers import at
 
@@ -61,11 +62,20 @@ def fill(store):
     store.resolve(store.conflicts()[0].id, agent="operator")
 
 
+def rejudge(store):
+    store.consolidate(rejudge=True)
+    store.observe("Not yet consolidated, either.", agent="monitor", observed_at=at())
+
+
 if __name__ == "__main__":
     name = FOLDER / REVISIONS[-1]
     with TemporaryDirectory() as folder:
-        with accord.connect(path := Path(folder, "store.db")) as store:
+        older = Judge()
+        older.version = "0"
+        with accord.connect(path := Path(folder, "store.db"), judge=older) as store:
             fill(store)
+        with accord.connect(path) as store:
+            rejudge(store)
             store.export(name.with_suffix(".jsonl"))
             name.with_suffix(".json").write_text(json.dumps(contents(store), indent=1) + "\n")
         name.with_suffix(".db.gz").write_bytes(gzip.compress(path.read_bytes()))

@@ -29,6 +29,16 @@ def test_a_store_of_each_format_opens_whole(tmp_path, format):
 
 
 @pytest.mark.parametrize("format", FORMATS)
+def test_a_store_of_each_format_can_be_rejudged(tmp_path, format, judge):
+    (path := tmp_path / "old.db").write_bytes(gzip.decompress((FOLDER / f"{format}.db.gz").read_bytes()))
+    with connect(path) as store:
+        assert store.status().older_judges
+        store.consolidate(rejudge=True)
+        assert not store.status().older_judges
+        assert store.verify()
+
+
+@pytest.mark.parametrize("format", FORMATS)
 def test_an_export_of_each_format_restores_whole(store, format):
     store.import_file(FOLDER / f"{format}.jsonl")
     assert_whole(store, format)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from contextlib import ExitStack, closing, contextmanager
+from unittest.mock import patch
 from urllib.parse import quote
 
 import accord
@@ -73,6 +74,10 @@ class Site:
         seen = [self.local.observe(first, agent="ann"), self.local.observe(second, agent="bob")]
         self.local.consolidate()
         return seen
+
+    def dispute_by_an_older_judge(self, judge):
+        with patch.object(judge, "version", "0"):
+            self.dispute()
 
     def escalation(self, name="plans/failover"):
         records = self.local.records

@@ -21,6 +21,7 @@ def test_calls_are_awaited_and_listings_iterated(opening):
             await asyncio.gather(*(store.observe(f"note {number}", agent="ann") for number in range(20)))
             assert [event.position async for event in store.events()] == list(range(1, 21))
             assert texts(await store.recall("note 7", k=1)) == ["note 7"]
+            assert (await store.consolidate(rejudge=True)).observations == 20
             with pytest.raises(accord.InvalidInput, match="must not be empty"):
                 await store.observe("", agent="ann")
 

@@ -41,6 +41,13 @@ def test_an_observation_comes_back_whole(as_):
     assert [event.payload["text"] for event in store.events(1)] == [seen.text]
 
 
+def test_an_older_judges_decisions_are_reported_and_replaced(as_, site, judge):
+    store = as_("ann")
+    site.dispute_by_an_older_judge(judge)
+    assert (store.consolidate().observations, store.status().older_judges) == (0, ["0"])
+    assert (store.consolidate(rejudge=True).observations, store.status().older_judges) == (2, [])
+
+
 def test_a_dispute_is_found_explained_and_settled(as_, site):
     ann, bob = as_("ann"), as_("bob")
     ann.observe_many(

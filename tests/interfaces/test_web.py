@@ -33,6 +33,12 @@ def page(browser, site):
     assert all(url.startswith(site.url + "/") and "accord_" not in url for url in urls)
 
 
+def test_the_page_names_the_remedy_for_an_older_judge(page, site, judge):
+    site.dispute_by_an_older_judge(judge)
+    page.reload()
+    expect(page.get_by_text("accord consolidate --rejudge")).to_be_visible()
+
+
 def test_a_dispute_is_settled_by_keyboard_and_recall_changes(page, site):
     assert "token" not in page.url
     site.dispute()

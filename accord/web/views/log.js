@@ -55,6 +55,8 @@ function content({ type, payload }) {
       const link = h("a", { href: href("memory", { id: payload.memory }) }, h("code", payload.memory));
       return [`#${payload.observation} → `, link, `: ${payload.status}, ${percent(payload.confidence)}`];
     }
+    case "rejudged":
+      return `By judge ${payload.judge}, ${payload.resume_at ? `up to #${payload.resume_at}` : "to the end"}`;
     case "rated":
       return "Agents' reliability was updated";
     case "resolved":

@@ -47,6 +47,8 @@ async function overview() {
   const recent = await get("memories", { after: Math.max(0, status.position - RECENT_EVENTS) });
   return [
     status.error && h("p.notice.failed", `The last pass failed: ${status.error}`),
+    status.older_judges.length > 0 &&
+      h("p.notice", "Decisions by an older judge remain. Run ", h("code", "accord consolidate --rejudge"), "."),
     stats({
       Observations: count(status.observations),
       "Waiting for the judge": count(status.pending),
