@@ -5,6 +5,7 @@ import pytest
 
 from accord.memory.db.migrations import REVISIONS
 from accord.memory.events import SCHEMA_VERSIONS
+from tests.fakes import SlotJudge
 from tests.formats.make import FOLDER, contents
 from tests.helpers import connect
 
@@ -29,9 +30,9 @@ def test_a_store_of_each_format_opens_whole(tmp_path, format):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-def test_a_store_of_each_format_can_be_rejudged(tmp_path, format, judge):
+def test_a_store_of_each_format_can_be_rejudged(tmp_path, format):
     (path := tmp_path / "old.db").write_bytes(gzip.decompress((FOLDER / f"{format}.db.gz").read_bytes()))
-    with connect(path) as store:
+    with connect(path, judge=SlotJudge()) as store:
         assert store.status().older_judges
         store.consolidate(rejudge=True)
         assert not store.status().older_judges
