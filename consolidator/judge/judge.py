@@ -7,13 +7,12 @@ from accord.consolidator.judge import passages
 from accord.consolidator.judge.cascade import Cascade
 from accord.consolidator.judge.reading import Reading, other_days, read
 from accord.consolidator.judge.referee import Referee
+from accord.consolidator.version import VERSION
 from accord.memory.observations import Observation
 from accord.memory.events import Side, Verdict
 from accord.projections.models.chat import Chat
 from accord.projections.text.voice import is_personal
 
-VERSION = "2"
-"""Goes into the log with each decision. Raise it when the adapters or the rules change."""
 _OPPOSITE: dict[Side, Side] = {"first": "second", "second": "first"}
 
 

@@ -115,8 +115,8 @@ class Evidence:
 
     def representative(self, statement: int) -> Observation | None:
         """The observation that newcomers are compared with, so that merges cannot chain."""
-        candidates = (self.observations.get(position) for position in (statement, *self.members[statement]))
-        return next(filter(None, candidates), None)
+        own = (at for at in (statement, *self.members[statement]) if self.statement_of.get(at) == statement)
+        return next(filter(None, map(self.observations.get, own)), None)
 
     def claims(self, statement: int) -> list[Claim]:
         """One for each topic that its observations claim."""
