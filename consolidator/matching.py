@@ -95,7 +95,11 @@ class Matcher:
         if not (claim := observation.claim) or not (latest := self._same_topic(observation)):
             return []
         for other in self._representatives(self._standing(self._evidence.statement_of[latest], observation)):
-            if other.claim and claim_key(other.claim)[0] == claim_key(claim)[0] and may_be_aliases(other.claim, claim):
+            if (
+                other.claim
+                and claim_key(other.claim)[0] == claim_key(claim)[0]
+                and may_be_aliases(other.claim, claim)
+            ):
                 (comparison,) = self._ask(_claim_alone(observation), [_claim_alone(other)])
                 if _merges(comparison):
                     return [comparison]
@@ -223,9 +227,7 @@ class Matcher:
                 alike = snapshot.index.worded_like(
                     observation.text, claimed, through=self._loader.judged_through
                 )
-                return self._first_placed(
-                    other for other in alike if utterance(other) == said
-                )
+                return self._first_placed(other for other in alike if utterance(other) == said)
 
         return latest(False) or (None if observation.claim else latest(True))
 
@@ -242,7 +244,9 @@ class Matcher:
         topic = claim_key(observation.claim)[0]
         kinds = (False,) if definite else (False, None)
         return self._claiming(
-            observation.claim, lambda other: other.many in kinds and claim_key(other)[0] == topic, any_value=True
+            observation.claim,
+            lambda other: other.many in kinds and claim_key(other)[0] == topic,
+            any_value=True,
         )
 
     def _claiming(self, claim: Claim, equal: Callable[[Claim], bool], any_value: bool) -> int | None:

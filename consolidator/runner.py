@@ -99,7 +99,8 @@ class Runner:
         ticket = None
         try:
             while (
-                health := self._served(ticket) or self._try_pass(keep_lease=False, rejudge=rejudge)
+                health := self._served(ticket)
+                or self._try_pass(keep_lease=False, rejudge=rejudge, ticket=ticket)
             ) is None:
                 ticket = ticket or request_pass(self._log, rejudge=rejudge)
                 announce(_WAITING, 0, None)
@@ -121,18 +122,25 @@ class Runner:
         count: Counter[str] = Counter()
         for page in self._log.pages(after, not_observed, events.c.type == Consolidated.type):
             for decision in map(Consolidated.of, page):
-                count.update({"all", *(comparison.verdict.relation for comparison in decision.comparisons)})
+                found = {comparison.verdict.relation for comparison in decision.comparisons}
+                count.update(
+                    {"all", *found} - ({"same"} if decision.statement == decision.observation else set())
+                )
         counts = count["all"], count["same"], count["detail"], count["conflict"]
         return Report(*counts, time.monotonic() - began, health.error)
 
-    def _try_pass(self, *, keep_lease: bool, rejudge: bool = False) -> Health | None:
+    def _try_pass(
+        self, *, keep_lease: bool, rejudge: bool = False, ticket: int | None = None
+    ) -> Health | None:
         with self._turn:
             if self._stopping.is_set():
                 raise Stopped
             keep_lease = keep_lease or self._lease is not None
             try:
                 self._lease = self._lease or ConsolidationLease(self._log, self._stopping)
-                self._run(self._lease, rejudge)
+                # The last holder may have served the ticket just before it let go.
+                if not self._served(ticket):
+                    self._run(self._lease, rejudge)
             except (LeaseHeld, LeaseLost):
                 self._release()
                 return None

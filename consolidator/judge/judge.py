@@ -8,8 +8,8 @@ from accord.consolidator.judge.cascade import Cascade
 from accord.consolidator.judge.reading import Reading, other_days, read
 from accord.consolidator.judge.referee import Referee
 from accord.consolidator.version import VERSION
-from accord.memory.observations import Observation
 from accord.memory.events import Side, Verdict
+from accord.memory.observations import Observation
 from accord.projections.models.chat import Chat
 from accord.projections.text.voice import is_personal
 
@@ -45,7 +45,9 @@ class Judge:
         ordered = [(p.first, p.second) if p.in_order else (p.second, p.first) for p in pairs]
         readings = [read(*notes) for notes in ordered]
         found = passages.compare(self._cascade, [(one.text, other.text) for one, other in readings])
-        verdicts = [_in_context(self._settled(v, *r), *o) for v, r, o in zip(found, readings, ordered, strict=True)]
+        verdicts = [
+            _in_context(self._settled(v, *r), *o) for v, r, o in zip(found, readings, ordered, strict=True)
+        ]
         return [v if pair.in_order else _mirrored(v) for v, pair in zip(verdicts, pairs, strict=True)]
 
     def _settled(self, verdict: Verdict, earlier: Reading, later: Reading) -> Verdict:

@@ -38,7 +38,9 @@ def read_whole(first: str, second: str) -> bool:
     longest = max(len(first), len(second))
     if longest > _LONGEST or not all(models.fits(model_for(first, second), text) for text in (first, second)):
         return False
-    return longest <= _SHORT or {p.normal for p in _pieces(first)}.isdisjoint(p.normal for p in _pieces(second))
+    return longest <= _SHORT or {p.normal for p in _pieces(first)}.isdisjoint(
+        p.normal for p in _pieces(second)
+    )
 
 
 def _by_sentences(cascade: Cascade, first: str, second: str) -> Verdict:

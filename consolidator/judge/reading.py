@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from accord.consolidator.judge.figures import values_of
-from accord.memory.observations import Observation
 from accord.memory.events import Span
+from accord.memory.observations import Observation
 from accord.projections.text.days import Days, relative_days
 from accord.projections.text.normal import plain
 from accord.projections.text.values import Value

@@ -10,7 +10,6 @@ from accord.memory.events import Comparison
 from accord.memory.observations import Claim, Observation
 from accord.projections.text import claim_key
 
-
 CONFLICTS = ("conflict", "changed")
 
 
@@ -130,7 +129,11 @@ class Evidence:
     def settled(self, statement: int, other: int) -> bool:
         """Whether it is already known how two statements relate."""
         worded = map(self.statement_of.get, self.wordings(statement))
-        return other in self.links[statement] or self._claims_differ(statement, other) is not None or other in worded
+        return (
+            other in self.links[statement]
+            or self._claims_differ(statement, other) is not None
+            or other in worded
+        )
 
     def conflict(self, statement: int, other: int) -> Link | None:
         """How `other` contradicts `statement`, if it does."""

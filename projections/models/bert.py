@@ -17,7 +17,9 @@ def write_bert(model: Any, tokenizer: Any, folder: Path) -> None:
     graph = Graph(_peaks(model, tokenizer))
     tokens, mask = _encoded(graph, model, pairs=False)
     shares = graph("LpNormalization", graph("Cast", mask, to=TensorProto.FLOAT), p=1)
-    graph.save(folder / GRAPH, graph("Squeeze", graph("MatMul", graph("Unsqueeze", shares, [1]), tokens), [1]))
+    graph.save(
+        folder / GRAPH, graph("Squeeze", graph("MatMul", graph("Unsqueeze", shares, [1]), tokens), [1])
+    )
     save_tokenizer(tokenizer, folder)
 
 

@@ -16,7 +16,9 @@ from accord.projections.models.hub import model_folder
 from accord.settings import Settings
 
 
-def prepared(name: str, recipe: str, build: Callable[[Path, Path], None], revision: str | None = None) -> Path:
+def prepared(
+    name: str, recipe: str, build: Callable[[Path, Path], None], revision: str | None = None
+) -> Path:
     """The folder that `build(model's folder, empty folder)` fills, on first use only.
 
     `recipe` names what `build` makes: change it whenever the files would differ.

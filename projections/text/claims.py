@@ -25,7 +25,9 @@ def leave_open(one: Claim, other: Claim) -> bool:
         return False
     if claim_key(one)[0] == claim_key(other)[0]:
         return one.many is None or other.many is None
-    return any(_words(a.subject) <= _words(f"{b.subject} {b.attribute}") for a, b in ((one, other), (other, one)))
+    return any(
+        _words(a.subject) <= _words(f"{b.subject} {b.attribute}") for a, b in ((one, other), (other, one))
+    )
 
 
 def may_be_aliases(one: Claim, other: Claim) -> bool:

@@ -8,6 +8,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from xml.etree import ElementTree
 
+OWN = Path(__file__).parent / "data"
+"""Sets that are model-written and model-labelled for Accord, and never trained on."""
+HELD_OUT = OWN / "pairs.jsonl"
+
 
 @dataclass(frozen=True)
 class LabelledPair:
@@ -66,8 +70,12 @@ class Conversation:
     questions: list[EvidenceQuestion]
 
 
+def json_lines(file: Path) -> list[dict]:
+    return [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
+
+
 def labelled_pairs(file: Path) -> list[LabelledPair]:
-    return [LabelledPair(**json.loads(line)) for line in file.read_text(encoding="utf-8").splitlines()]
+    return [LabelledPair(**row) for row in json_lines(file)]
 
 
 def webnlg(data: Path, split: str = "dev", triples: int | None = 1) -> list[tuple[str, str]]:

@@ -16,7 +16,6 @@ from scripts.benchmarks import datasets, judge_baselines
 from scripts.benchmarks.belief import new_store
 from scripts.benchmarks.datasets import LabelledPair
 
-HELD_OUT = Path(__file__).parent.parent / "training" / "data" / "heldout.jsonl"
 START = datetime(2024, 1, 1, tzinfo=UTC)
 PAWS_PAIRS = 600
 # How FactConsolidation words its relations. These only score the result: the judge knows none of them.
@@ -45,7 +44,7 @@ class Outcome:
 
 def run(data: Path) -> None:
     warm_up()
-    notes(datasets.labelled_pairs(HELD_OUT))
+    notes(datasets.labelled_pairs(datasets.HELD_OUT))
     for split in ("dev", "train"):
         webnlg(data, split)
     paws(data)

@@ -1,18 +1,17 @@
 """The whole job, on small stores of notes as agents write them: updates, duplicates and disputes."""
 
-import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
 
 import accord
+from accord.projections.models.encoder import Encoder, load_encoder
 from scripts.benchmarks.belief import new_store
+from scripts.benchmarks.datasets import OWN, json_lines
 from scripts.benchmarks.judge import START, consolidated, print_cost, share, warm_up
 
-LANGUAGES = Path(__file__).parent / "data" / "languages.jsonl"
-GRAPHS = Path(__file__).parent / "data" / "graphs.jsonl"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 FIGURES = ("retired", "merged", "disputes", "lost", "alarms")
 _MINUTES = 5 / 1440
@@ -38,12 +37,8 @@ class Story:
         ]
 
 
-def lines(file: Path) -> list[dict]:
-    return [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
-
-
 def published(data: Path) -> list[Story]:
-    return [Story(**row) for row in lines(data / "stories" / "stories.jsonl")]
+    return [Story(**row) for row in json_lines(data / "stories" / "stories.jsonl")]
 
 
 def linked(row: dict) -> Story:
@@ -88,18 +83,23 @@ def run(data: Path) -> None:
     print(f"\n{'Stories':24}", *(f"{figure:>14}" for figure in FIGURES))
     stories = published(data)
     measure("English", stories)
-    measure("Other languages", [linked(row) for row in lines(LANGUAGES)], model=MULTILINGUAL)
+    measure(
+        "Other languages",
+        [linked(row) for row in json_lines(OWN / "languages.jsonl")],
+        load_encoder(MULTILINGUAL),
+    )
     with new_store() as store:
         rows = [row for story in stories for row in story.rows]
         print("\nThe English stories in one store")
         print_cost(consolidated(store, rows), [row["text"] for row in rows])
     beam(data)
+    graphs()
 
 
-def measure(name: str, stories: list[Story], **options: str) -> None:
+def measure(name: str, stories: list[Story], encoder: Encoder | None = None) -> None:
     flags = defaultdict(list)
     for story in stories:
-        with new_store(**options) as store:
+        with new_store(encoder=encoder) as store:
             for figure, happened, _ in outcomes(story, consolidated(store, story.rows).memories):
                 flags[figure].append(happened)
     print(f"{name:24}", *(f"{share(flags[f]):6.1%} of {len(flags[f]):<4}" for f in FIGURES), flush=True)
@@ -108,7 +108,7 @@ def measure(name: str, stories: list[Story], **options: str) -> None:
 def beam(data: Path) -> None:
     """One agent writes a note a day: ten others, the old values, ten others, the new values."""
     retired, hidden, marked = [], [], []
-    for chat in lines(data / "beam" / "updates.jsonl"):
+    for chat in json_lines(data / "beam" / "updates.jsonl"):
         olds, news = ([update[age] for update in chat["updates"]] for age in ("old", "new"))
         texts = [*chat["others"][:10], *olds, *chat["others"][10:], *news]
         rows = [
@@ -123,3 +123,21 @@ def beam(data: Path) -> None:
         marked += [bool(memory[text].outdated) for text in others]
     print(f"\nBEAM: {share(retired):.1%} of {len(retired)} old values retired")
     print(f"Of {len(hidden)} other notes, {share(hidden):.1%} hidden and {share(marked):.1%} partly outdated")
+
+
+def graphs() -> None:
+    """Files of the MCP memory server in which every fact holds, and none is repeated."""
+    count: Counter[str] = Counter()
+    for file in sorted((OWN / "graphs").iterdir()):
+        with new_store() as store:
+            store.import_file(file, agent="assistant")
+            store.consolidate()
+            for memory in store.memories():
+                count["memories"] += 1
+                count[memory.status] += 1
+                count["merged"] += len(memory.observation_ids) - 1
+                count["partly outdated"] += bool(memory.outdated)
+                count["possibly outdated"] += memory.possibly_outdated
+    kinds = "disputed", "superseded", "merged", "partly outdated", "possibly outdated"
+    shares = ", ".join(f"{count[kind] / count['memories']:.1%} {kind}" for kind in kinds)
+    print(f"\nMCP memory graphs: of {count['memories']} memories, {shares}")

@@ -9,7 +9,10 @@ from sentence_transformers import SentenceTransformer
 from scripts.training import tidy, written
 from scripts.training.examples import Example
 
-_EMBEDDERS = "sentence-transformers/all-MiniLM-L6-v2", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_EMBEDDERS = (
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+)
 
 
 def corpus(data: Path) -> list[Example]:

@@ -49,7 +49,9 @@ def chosen(examples: list[Example], model: str) -> list[Example]:
     english = [one for one in examples if one.english and (model == "screen" or not one.easy)]
     if model != "multilingual":
         return english
-    return 2 * [one for one in examples if not one.english] + random.Random(0).sample(english, len(english) // 2)
+    return 2 * [one for one in examples if not one.english] + random.Random(0).sample(
+        english, len(english) // 2
+    )
 
 
 class JudgeLoss(torch.nn.Module):
@@ -79,7 +81,9 @@ class JudgeLoss(torch.nn.Module):
         chances = relations.log_softmax(1)
         loss = -(chances + allowed.log()).logsumexp(1).mean() - _SMOOTHING * chances.mean()
 
-        wanted = [[-1 if (flag := getattr(one, name)) is None else flag for name in FLAGS] for one in examples]
+        wanted = [
+            [-1 if (flag := getattr(one, name)) is None else flag for name in FLAGS] for one in examples
+        ]
         loss += _FLAG_WEIGHT * _errors(flags, wanted).sum(1).mean()
         wanted = [_tags(one, encoding) for one, encoding in zip(examples, tokens.encodings, strict=True)]
         known = (tags.new_tensor(wanted) >= 0).sum(1).clamp(min=1)

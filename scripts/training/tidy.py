@@ -74,7 +74,9 @@ def _near_misses(pairs: list[LabelledPair], embed: Embed) -> Iterator[Example]:
         cosines = vectors[:place] @ vectors[place]
         for near in np.argsort(-cosines)[:_NEAREST]:
             other = texts[near]
-            apart = sources[text].isdisjoint(sources[other]) and not _echo(rows[text], rows[other], text, other)
+            apart = sources[text].isdisjoint(sources[other]) and not _echo(
+                rows[text], rows[other], text, other
+            )
             if apart and _LEAST_SIMILAR < cosines[near] < _TOO_SIMILAR:
                 yield Example(other, text, ("compatible",), easy=bool(cosines[near] < _HARD))
 

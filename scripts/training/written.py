@@ -1,6 +1,5 @@
 """Examples from the stories and clusters in `data`, which are model-written and model-labelled."""
 
-import json
 import random
 import zlib
 from collections import defaultdict
@@ -11,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from accord.projections.text.voice import attributed, is_personal
+from scripts.benchmarks.datasets import json_lines
 from scripts.training.examples import Example, buried, labelled, lengthened, prefixed, swapped
 
 FOLDER = Path(__file__).parent / "data" / "notes"
@@ -18,11 +18,25 @@ Embed = Callable[..., np.ndarray]
 
 _HARD, _EASY = 2, 3  # How many of a note's nearest earlier notes become near misses.
 _LONGEST_ADDED = 170
-_SPEAKERS = "Ann Bo Carmen Dev Elif Femi Greta Hugo Imani Jun Karl Lucia Mo Nadia user alice bob".split()
-
-
-def read(file: Path) -> list[dict]:
-    return [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
+_SPEAKERS = [
+    "Ann",
+    "Bo",
+    "Carmen",
+    "Dev",
+    "Elif",
+    "Femi",
+    "Greta",
+    "Hugo",
+    "Imani",
+    "Jun",
+    "Karl",
+    "Lucia",
+    "Mo",
+    "Nadia",
+    "user",
+    "alice",
+    "bob",
+]
 
 
 def is_for_tuning(item: dict) -> bool:
@@ -32,7 +46,7 @@ def is_for_tuning(item: dict) -> bool:
 
 def examples(embed: Embed, chance: random.Random) -> Iterator[Example]:
     for file in sorted(FOLDER.glob("*.jsonl")):
-        for item in read(file):
+        for item in json_lines(file):
             if is_for_tuning(item):
                 continue
             found = _story(item, embed, chance) if "story" in item else _cluster(item, file.stem, chance)
@@ -88,7 +102,9 @@ def _cluster(cluster: dict, field: str, chance: random.Random) -> Iterator[Examp
             if wording != note["text"] and chance.random() < 0.6:
                 yield labelled(wording, note["text"], note)
         texts = example.earlier, example.later
-        if field in ("personal", "progress") and all(is_personal(text) and ": " not in text for text in texts):
+        if field in ("personal", "progress") and all(
+            is_personal(text) and ": " not in text for text in texts
+        ):
             # The same words from two people are about two lives.
             said = attributed(*zip(texts, chance.sample(_SPEAKERS, 2), strict=True))
             yield Example(*said, ("compatible",))

@@ -9,7 +9,9 @@ PIECES = st.lists(st.sampled_from(["I", "3 km", "3,000 metres", "tomorrow", "tod
 
 
 def note(text, agent, day):
-    return Observation(id=agent, position=day, text=text, agent=agent, observed_at=at(days=day), recorded_at=at())
+    return Observation(
+        id=agent, position=day, text=text, agent=agent, observed_at=at(days=day), recorded_at=at()
+    )
 
 
 def test_equal_values_and_days_are_written_alike():

@@ -16,9 +16,9 @@ from typing import NamedTuple
 
 from faker import Faker
 
-from scripts.benchmarks.datasets import LabelledPair, labelled_pairs
+from scripts.benchmarks.datasets import HELD_OUT, LabelledPair, labelled_pairs
 
-_DATA = Path(__file__).parents[2] / "training" / "data"
+_DATA = Path(__file__).parents[2] / "training" / "data" / "pairs"
 _SUBJECTS = """banking_insurance conversation data_engineering ecommerce_retail general_knowledge
 healthcare_admin home_and_family human_resources machine_learning_ops manufacturing marketing_sales
 mobile_and_web_development notes project_management science_and_history security_operations
@@ -84,7 +84,7 @@ def queries(size: int, wanted: int) -> list[tuple[str, str]]:
 
 def mixed(pairs: int, skip: int = 0) -> list[str]:
     """Both sides of pairs that the judge was not fitted on, unchanged and shuffled."""
-    rng, held_out = random.Random(0), labelled_pairs(_DATA / "heldout.jsonl")
+    rng, held_out = random.Random(0), labelled_pairs(HELD_OUT)
     rng.shuffle(held_out)
     sides = [text for pair in held_out[skip : skip + pairs] for text in (pair.a, pair.b)]
     rng.shuffle(sides)
@@ -123,7 +123,7 @@ def _parsed(pair: LabelledPair) -> tuple[list[str], list[str], list[str]]:
 
 @cache
 def _pairs() -> list[LabelledPair]:
-    return [pair for name in _SUBJECTS.split() for pair in labelled_pairs(_DATA / f"fit-{name}.jsonl")]
+    return [pair for name in _SUBJECTS.split() for pair in labelled_pairs(_DATA / f"{name}.jsonl")]
 
 
 @cache
