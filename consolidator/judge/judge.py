@@ -1,4 +1,4 @@
-"""Pairs of observations to verdicts: what the texts say, then the LLM if doubt remains, then who spoke when."""
+"""Pairs of observations to verdicts: what the texts say, the LLM if doubt remains, and who spoke when."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -22,7 +22,7 @@ def is_personal(text: str) -> bool:
 
 
 def utterance(observation: Observation) -> Hashable:
-    """Equal for notes that surely say the same: "I" only from the same agent, "today" only on the same day."""
+    """Equal for notes that surely say the same: "I" only from one agent, and "today" only on one day."""
     text = observation.text
     days = tuple((days.first, days.last) for days in relative_days(text, observation.observed_at))
     return normalise(text), observation.agent if is_personal(text) else None, days

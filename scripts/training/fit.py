@@ -45,7 +45,7 @@ RECIPES = {
 
 
 def chosen(examples: list[Example], model: str) -> list[Example]:
-    """The screen dismisses easy pairs for the English model. The multilingual one also learns from English."""
+    """Easy pairs are for the screen alone. The multilingual model also learns from English."""
     english = [one for one in examples if one.english and (model == "screen" or not one.easy)]
     if model != "multilingual":
         return english
