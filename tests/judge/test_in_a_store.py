@@ -81,3 +81,24 @@ def test_separate_events_in_the_same_words_are_all_kept(store):
     ]
     tell(store, *notes)
     assert texts(store.memories(["current", "disputed"])) == notes
+
+
+def test_the_same_words_about_tomorrow_months_apart_are_two_events(store):
+    for day in (0, 90):
+        store.observe("Ida has a driving lesson tomorrow at 3pm.", agent="one", observed_at=at(days=day))
+    assert len(store.recall("driving lesson")) == 2
+    store.consolidate()
+    assert [status for _, status in statuses(store)] == ["current", "current"]
+
+
+def test_news_of_a_change_from_another_agent_is_no_dispute(store):
+    store.observe("The wiki is down.", agent="monitor", observed_at=at())
+    store.observe("The wiki is back up.", agent="admin", observed_at=at(minutes=5))
+    store.consolidate()
+    assert [status for _, status in statuses(store)] == ["superseded", "current"]
+
+
+def test_an_update_marks_the_one_bullet_that_it_outdates(store):
+    rules = "Office rules:\n- doors lock at 19:00\n- guests sign in at the desk\n- no bikes in the lift"
+    tell(store, rules, "From this week the office doors stay open until 21:00.")
+    assert (memory(store, rules).status, memory(store, rules).outdated) == ("current", ["doors lock at 19:00"])
