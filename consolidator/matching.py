@@ -121,17 +121,13 @@ class Matcher:
         similar = self._similar_statements(observation)
         if latest := self._same_topic(observation):
             similar.insert(0, self._evidence.statement_of[latest])
-        heirs = (heir for other in similar for heir in self._heirs(other, observation))
-        found = (other for other in dict.fromkeys(heirs) if other != statement)
-        return [other for other in found if self._needs_judge(observation, other)][:LIMIT]
+        found = dict.fromkeys(each for other in similar for each in self._with_successors(other, observation))
+        return [other for other in found if other != statement and self._needs_judge(observation, other)][:LIMIT]
 
-    def _heirs(self, statement: int, observation: Observation) -> list[int]:
-        """The statement or, if it had been superseded by then, what stood in its place."""
-        timeline = self._loader.timelines.of(statement)
-        if statement in timeline.standing or not timeline.assertions:
-            return [statement]
-        standing = self._standing(statement, observation)
-        return standing if timeline.assertions[-1].at <= observation.observed_at and standing else [statement]
+    def _with_successors(self, statement: int, observation: Observation) -> list[int]:
+        """What stands in the place of a superseded statement may be in other words, and matters more."""
+        superseded = statement not in self._loader.timelines.of(statement).standing
+        return [*self._standing(statement, observation), statement] if superseded else [statement]
 
     def _standing(self, statement: int, observation: Observation) -> list[int]:
         timeline = self._loader.timelines.of(statement)

@@ -2,7 +2,6 @@
 
 import io
 import json
-from itertools import pairwise
 
 from accord.memory.events import Verdict
 from tests.helpers import at, connect, statuses
@@ -59,9 +58,9 @@ def test_the_log_holds_the_verdict_that_the_judge_gave(encoder):
     ]
 
 
-def test_a_new_value_is_compared_only_with_the_one_that_stands(encoder):
-    values = [f"queue depth {n}" for n in range(8)]
-    judge = Scripted({(old, new): CONFLICT for old in values for new in values})
+def test_a_note_like_a_superseded_one_meets_what_replaced_that(encoder):
+    first, second, third = "gate code 1234", "entry pin changed", "gate code 9999"
+    judge = Scripted({(first, second): CONFLICT, (second, third): CONFLICT})
     with connect(judge=judge) as store:
-        tell(store, *values)
-    assert judge.asked == list(pairwise(values))
+        tell(store, first, second, *(f"gate code 9999 sign{n}" for n in range(4)), third)
+        assert statuses(store)[:2] == [(first, "superseded"), (second, "superseded")]

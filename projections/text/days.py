@@ -6,8 +6,6 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-from dateutil.relativedelta import relativedelta
-
 from accord.projections.text.english import NUMBERS, WEEKDAYS
 
 _DAYS_AHEAD = {
@@ -52,6 +50,8 @@ def _meant(found: re.Match[str], today: date) -> tuple[date, date]:
     if unit in WEEKDAYS:
         ahead = (WEEKDAYS.index(unit) - today.weekday()) % 7
         return (today + timedelta(ahead - 7 if step < 0 else ahead or 7 * step),) * 2
+    from dateutil.relativedelta import relativedelta  # Not at the top, since observing imports this module.
+
     start, length = {
         "month": (today.replace(day=1), relativedelta(months=1)),
         "year": (today.replace(month=1, day=1), relativedelta(years=1)),
