@@ -10,6 +10,7 @@ from accord.memory.db.database import Database
 from accord.memory.db.schema import heads
 from accord.memory.inputs import Input, Name, checked
 from accord.memory.log import Log
+from accord.memory.tokens import Token
 from accord.services import Configuration
 from accord.store import LocalStore
 
@@ -48,6 +49,9 @@ class Namespaces:
         """The namespaces that have been written to."""
         with self.database.read() as connection:
             return sorted(connection.scalars(select(heads.c.namespace)))
+
+    def covered_by(self, token: Token) -> list[str]:
+        return [token.namespace] if token.namespace else self.names()
 
     def consolidate_every(self, every: timedelta | None, only: str | None = None) -> None:
         """Until `stop`, consolidate whichever namespaces have work. With None, never."""

@@ -2,11 +2,19 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    WithJsonSchema,
+)
 
 from accord.memory.errors import InvalidInput
 from accord.memory.times import now, to_duration, to_instant
@@ -92,7 +100,8 @@ Name = Annotated[str, Field(strict=True), AfterValidator(_check_name)]
 JsonObject = Annotated[dict[str, Any], BeforeValidator(check_json)]
 Instant = Annotated[datetime, BeforeValidator(to_instant)]
 PastInstant = Annotated[Instant, AfterValidator(_check_not_ahead)]
-Duration = Annotated[timedelta, BeforeValidator(to_duration)]
+_DURATION = {"type": ["number", "string"], "description": "Seconds, or text such as 30s, 5m or 2h."}
+Duration = Annotated[timedelta, BeforeValidator(to_duration), WithJsonSchema(_DURATION)]
 Probability = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0, le=1)]
 
 
@@ -105,15 +114,15 @@ class Input(BaseModel):
 InputT = TypeVar("InputT", bound=Input)
 
 
-def checked(model: type[InputT], values: object, prefix: str = "") -> InputT:
-    """Check `values`, where None stands for an argument left out."""
+def checked(model: type[InputT], values: object, prefix: str = "", *, from_text: bool = False) -> InputT:
+    """Check `values`, where None stands for an argument left out. `from_text` accepts "3" for 3."""
     if type(values) is model:
         return values
     if not isinstance(values, Mapping):
         raise InvalidInput(f"{prefix}expected a dict, not {type(values).__name__}")
     given = {k: v for k, v in values.items() if v is not None or k not in model.__pydantic_fields__}
     try:
-        return model.model_validate(given)
+        return model.model_validate(given, strict=False if from_text else None)
     except ValidationError as error:
         raise InvalidInput(prefix + _explain(model, error)) from None
 
@@ -122,6 +131,11 @@ def _explain(model: type[Input], error: ValidationError) -> str:
     faults = error.errors(include_input=False)
     # A misspelt name also shows as a missing one, and the misspelling is the cause.
     fault = next((fault for fault in faults if fault["type"] == "extra_forbidden"), faults[0])
+    return describe_fault(fault, model.model_fields)
+
+
+def describe_fault(fault: Mapping[str, Any], known: Iterable[str] = ()) -> str:
+    """One of pydantic's errors as a sentence."""
     field = ".".join(map(str, fault["loc"]))[:100]
     match fault["type"]:
         case "value_error":
@@ -129,7 +143,7 @@ def _explain(model: type[Input], error: ValidationError) -> str:
         case "missing":
             return f"{field} is required"
         case "extra_forbidden":
-            return f"{field!r} is not a known name; use {', '.join(model.model_fields)}"
+            return f"{field!r} is not a known name; use {', '.join(known)}"
         case "string_unicode":
             return f"{field} contains a lone surrogate; send valid Unicode".strip()
         case "finite_number":

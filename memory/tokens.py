@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime
-from typing import Literal, get_args
+from typing import Literal
 
 from sqlalchemy import bindparam, select
 
@@ -15,8 +15,6 @@ from accord.memory.inputs import Duration, Input, Name
 from accord.memory.times import now
 
 Role = Literal["reader", "agent", "operator"]
-ROLES: tuple[Role, ...] = get_args(Role)
-"""Each may do all that those before it may."""
 EVERY_NAMESPACE = ""
 """No namespace can have this name."""
 
@@ -50,21 +48,11 @@ class Token:
     def covers(self, namespace: str) -> bool:
         return self.namespace in (namespace, EVERY_NAMESPACE)
 
-    def require(self, role: Role, namespace: str) -> None:
+    def require(self, namespace: str) -> None:
         if not self.covers(namespace):
             raise NotAllowed(
                 f"this token is for namespace {self.namespace!r}; use one for {namespace!r:.260}"
             )
-        require_role(self.role, role)
-
-
-def allows(role: Role, needed: Role) -> bool:
-    return ROLES.index(role) >= ROLES.index(needed)
-
-
-def require_role(role: Role, needed: Role) -> None:
-    if not allows(role, needed):
-        raise NotAllowed(f"this needs the {needed} role and the token has the {role} role; use another token")
 
 
 _ALL = select(*(tokens.c[field.name] for field in fields(Token)))

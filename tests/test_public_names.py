@@ -12,7 +12,7 @@ from accord.mcp.server import TOOLS
 from accord.memory.records.api import Records
 from accord.remote.store import RemoteStore
 from accord.store import LocalStore
-from accord.wire import operations
+from accord.wire.operations import OPERATIONS
 
 PINNED = {
     "names": """
@@ -67,7 +67,6 @@ def public(kind):
 
 def present():
     verbs = get_command(app).commands
-    single = (operations.ACQUIRE, operations.RENEW, operations.RELEASE, operations.WRITE)
     return {
         "names": accord.__all__,
         "store": public(accord.Store),
@@ -78,10 +77,7 @@ def present():
         "tools": TOOLS,
         "memory": [field.name for field in fields(accord.Memory)],
         "connect": inspect.signature(accord.connect).parameters,
-        "routes": [
-            f"{each.verb}:{each.path}"
-            for each in (*operations.METHODS, *operations.RECORD_OPERATIONS, *single)
-        ],
+        "routes": [f"{each.verb}:{each.path}" for each in OPERATIONS.values()],
     }
 
 

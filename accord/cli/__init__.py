@@ -7,12 +7,10 @@ from accord.cli import (
     corrections,
     demo,
     explain,
-    log,
     maintenance,
     observe,
     recall,
-    record,
-    search,
+    records,
     serve,
     token,
     transfer,
@@ -28,21 +26,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for module in (
-    observe,
-    recall,
-    search,
-    consolidate,
-    explain,
-    corrections,
-    record,
-    log,
-    maintenance,
-    transfer,
-    serve,
-    token,
-    demo,
-):
+_EVERYDAY = observe, recall, consolidate, explain, corrections, records
+for module in (*_EVERYDAY, maintenance, transfer, serve, token, demo):
     app.add_typer(module.verbs)
 
 

@@ -1,3 +1,5 @@
+"""`accord consolidate`, once or on a schedule."""
+
 import logging
 import signal
 import threading
@@ -7,9 +9,8 @@ from typing import Annotated
 from typer import Option, Typer
 
 from accord.bootstrap import connect
-from accord.cli.options import AsJson, Db, Namespace, existing
+from accord.cli.options import AsJson, Db, Namespace, existing, own_database
 from accord.cli.output import complain, print_json, say
-from accord.cli.token import own_database
 from accord.memory.errors import InvalidInput, ModelError
 from accord.memory.inputs import Duration, Input, checked
 

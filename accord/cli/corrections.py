@@ -1,3 +1,5 @@
+"""The verbs that show disputes and agents, and correct them."""
+
 from typing import Annotated
 
 from typer import Argument, Option, Typer
@@ -5,7 +7,7 @@ from typer import Argument, Option, Typer
 from accord.cli.memories import print_memories
 from accord.cli.options import Agent, AsJson, Db, Namespace, existing
 from accord.cli.output import print_json, print_table, say
-from accord.cli.record.output import print_escalation
+from accord.cli.record_output import print_escalation
 from accord.memory.records.values import Escalation
 from accord.projections.belief.memories import Memory
 

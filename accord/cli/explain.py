@@ -1,3 +1,5 @@
+"""`accord explain`."""
+
 from typer import Typer
 
 from accord.cli.corrections import Id
@@ -22,7 +24,12 @@ _FINDINGS = {
     "conflict": "contradicts",
     "unrelated": "is no rival of",
 }
-_DEEDS = {"retract": "retracted", "resolve": "settled a dispute for", "merge": "merged", "split": "split"}
+_CORRECTIONS = {
+    "retract": "retracted",
+    "resolve": "settled a dispute for",
+    "merge": "merged",
+    "split": "split",
+}
 
 
 @verbs.command()
@@ -73,26 +80,23 @@ def _section(heading: str, lines: list[str]) -> None:
 
 
 def _source(source: Source) -> str:
-    seen = source.observation
+    observation = source.observation
     weight = f", which adds {source.added:.2f}" if source.added else ""
-    deed = _ROLES.get(source.role, "said it")
+    action = _ROLES.get(source.role, "said it")
+    who = f"{observation.agent} (reliability {source.reliability:.2f})"
     return (
-        f"{when(seen.observed_at)}  {seen.agent} (reliability {source.reliability:.2f}) {deed}{weight}\n"
-        f"{'':23}{seen.id}: “{' '.join(seen.text.split())}”"
+        f"{when(observation.observed_at)}  {who} {action}{weight}\n"
+        f"{'':23}{observation.id}: “{' '.join(observation.text.split())}”"
     )
 
 
 def _decision(decision: Decision) -> str:
-    ids = decision.observation_ids
-    if decision.action in _DEEDS:
-        named = ids[:1] if decision.action == "resolve" else ids[:5]
-        deed = f"{decision.agent} {_DEEDS[decision.action]} {', '.join(named)}"
-    elif decision.action == "new":
-        deed = f"{ids[0]} said something new"
+    ids, action = decision.observation_ids, decision.action
+    if action in _CORRECTIONS:
+        line = f"{decision.agent} {_CORRECTIONS[action]} {', '.join(ids[: 1 if action == 'resolve' else 5])}"
+    elif action == "new":
+        line = f"{ids[0]} said something new"
     else:
-        doubt = "" if decision.sure else ", not sure"
-        deed = (
-            f" {_FINDINGS[decision.action]} ".join(ids)
-            + f" (by {decision.stage}: {decision.probability:.2f}{doubt})"
-        )
-    return f"{when(decision.at)}  {deed}"
+        how = f"by {decision.stage}: {decision.probability:.2f}{'' if decision.sure else ', not sure'}"
+        line = f" {_FINDINGS[action]} ".join(ids) + f" ({how})"
+    return f"{when(decision.at)}  {line}"

@@ -1,10 +1,19 @@
-from typer import Exit, Typer
+"""The verbs that inspect and repair a store: status, log, rebuild, verify and reembed."""
+
+import json
+from itertools import islice
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
 
 from accord.cli.options import AsJson, Db, Namespace, existing
-from accord.cli.output import print_fields, print_json, say, when
-from accord.cli.record.output import print_rates
+from accord.cli.output import print_fields, print_json, print_json_array, print_table, say, when
+from accord.cli.record_output import print_rates
+from accord.memory.events import OBSERVED, Consolidated, Event, Rejudged
 
 verbs = Typer()
+
+_SCREENFUL = 50
 
 
 @verbs.command()
@@ -58,3 +67,63 @@ def verify(db: Db = None, namespace: Namespace = "default", as_json: AsJson = Fa
         )
     if not result:
         raise Exit(1)
+
+
+@verbs.command()
+def reembed(
+    model: Annotated[
+        str | None, Argument(help="A sentence-transformers name or folder. Default: ACCORD_EMBEDDING_MODEL.")
+    ] = None,
+    db: Db = None,
+    namespace: Namespace = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Change the embedding model in place. Recall keeps answering meanwhile."""
+    with existing(db, namespace) as store:
+        done = store.reembed(model)
+    if as_json:
+        print_json(done)
+    elif done.previous == done.model:
+        say(f"The namespace is already embedded with {done.model}.")
+    else:
+        say(f"Embedded {done.observations:,} observations; the namespace now uses {done.model}.")
+
+
+@verbs.command()
+def log(
+    after: Annotated[
+        int | None,
+        Option(help=f"Start after this position. Default: the last {_SCREENFUL}; with --json, all."),
+    ] = None,
+    limit: Annotated[int | None, Option(min=1, help="The most events to show.")] = None,
+    db: Db = None,
+    namespace: Namespace = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Show the events, in order."""
+    with existing(db, namespace) as store:
+        if after is None:
+            after = 0 if as_json else max(0, store.status().position - (limit or _SCREENFUL))
+        events = islice(store.events(after), limit)
+        if as_json:
+            print_json_array(events)
+        else:
+            rows = ((e.position, when(e.recorded_at), e.agent[:24], e.type, _summary(e)) for e in events)
+            print_table(("#", "Recorded (UTC)", "Agent", "Event", "Content"), rows, wide="Content")
+
+
+def _summary(event: Event) -> str:
+    if event.payload is None:
+        return "(erased)"
+    if event.type == OBSERVED:
+        return str(event.payload["text"])
+    if event.type == Consolidated.type:
+        decision = Consolidated.of(event)
+        verdicts = (f"; {c.verdict.relation}: #{c.first}" for c in decision.comparisons)
+        emitted = f"#{decision.observation} → {decision.memory}, {decision.status}, {decision.confidence:.2f}"
+        return emitted + "".join(verdicts)
+    if event.type == Rejudged.type:
+        rejudged = Rejudged.of(event)
+        reached = f"up to #{rejudged.resume_at}" if rejudged.resume_at else "to the end"
+        return f"by judge {rejudged.judge}, {reached}"
+    return json.dumps(event.payload, ensure_ascii=False)

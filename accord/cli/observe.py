@@ -1,10 +1,11 @@
-import sys
+"""`accord observe`."""
+
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 from accord.bootstrap import connect
-from accord.cli.options import Agent, AsJson, Db, Namespace, parse_json, time_option
+from accord.cli.options import Agent, AsJson, Db, Namespace, parse_json, standard_input, time_option
 from accord.cli.output import print_json, say
 from accord.memory.errors import InvalidInput
 from accord.memory.inputs import MAX_TEXT_BYTES
@@ -39,8 +40,8 @@ def observe(
     if many and not claim:
         raise InvalidInput("--many describes a claim; add --claim SUBJECT ATTRIBUTE VALUE")
     with connect(db, namespace=namespace) as store:
-        seen = store.observe(
-            _standard_input() if text == "-" else text,
+        observation = store.observe(
+            _piped_note() if text == "-" else text,
             agent=agent,
             session=session,
             observed_at=observed_at,
@@ -53,17 +54,12 @@ def observe(
             key=key,
         )
     if as_json:
-        print_json(seen)
+        print_json(observation)
     else:
-        say(seen.id)
+        say(observation.id)
 
 
-def _standard_input() -> str:
+def _piped_note() -> str:
     # A byte-order mark and the last line ending do not count.
-    data = sys.stdin.buffer.read(MAX_TEXT_BYTES + 8)
-    if len(data) == MAX_TEXT_BYTES + 8:
-        raise InvalidInput(f"text is longer than {MAX_TEXT_BYTES:,} bytes; split it")
-    try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n").removesuffix("\n")
-    except UnicodeDecodeError:
-        raise InvalidInput("standard input is not UTF-8; convert it") from None
+    text = standard_input(MAX_TEXT_BYTES + 7, f"text is longer than {MAX_TEXT_BYTES:,} bytes; split it")
+    return text.replace("\r\n", "\n").removesuffix("\n")

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
 
 
-class Bars:
-    """They appear with the first long task and go before any output."""
+class ProgressBars:
+    """The bars appear with the first long task, and are cleared before any output."""
 
     def __init__(self) -> None:
         self._progress: Progress | None = None
@@ -47,7 +47,7 @@ class Bars:
         return self._progress
 
 
-bars = Bars()
+bars = ProgressBars()
 
 
 @contextmanager

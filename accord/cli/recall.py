@@ -1,10 +1,12 @@
+"""The verbs that read memories: recall, memories and entity."""
+
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from accord.cli.memories import print_memories
 from accord.cli.options import AsJson, Db, Namespace, existing, parse_json, time_option
-from accord.cli.output import print_json, print_json_array, say
+from accord.cli.output import print_json, print_json_array, print_table, say
 from accord.projections.prompts import render
 
 verbs = Typer()
@@ -70,3 +72,26 @@ def memories(
     statuses: Any = status
     with existing(db, namespace) as store:
         (print_json_array if as_json else print_memories)(store.memories(statuses))
+
+
+@verbs.command()
+def entity(
+    name: Annotated[str, Argument(help="A name or an identifier, such as billing-db.")],
+    db: Db = None,
+    namespace: Namespace = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Show what is believed about one thing, and what it is linked to."""
+    with existing(db, namespace) as store:
+        found = store.entity(name)
+    if as_json:
+        print_json(found)
+        return
+    if not found.memories:
+        say(f"No current memory names {found.name}.")
+        return
+    print_memories(found.memories)
+    if found.neighbours:
+        say("")
+        rows = ((other.name, len(other.memory_ids), ", ".join(other.relations)) for other in found.neighbours)
+        print_table(("Neighbour", "Memories", "Relations"), rows, wide="Neighbour")

@@ -1,3 +1,5 @@
+"""`accord serve` and `accord mcp`."""
+
 import logging
 import signal
 import sys
@@ -7,10 +9,10 @@ from typing import Annotated
 
 from typer import Option, Typer
 
+from accord.access import Caller
 from accord.bootstrap import connect, is_server, locate
-from accord.cli.options import Agent, Db, Namespace
+from accord.cli.options import Agent, Db, Namespace, OwnDb, own_database
 from accord.cli.output import plain, say
-from accord.cli.token import OwnDb, own_database
 from accord.imports import importing
 from accord.memory.inputs import Duration, Input, Name, checked
 from accord.memory.progress import listening
@@ -65,7 +67,6 @@ def mcp(agent: Agent, every: Every = "2s", db: Db = None, namespace: Namespace =
         import anyio
 
         from accord.mcp.server import serve_stdio
-        from accord.mcp.tools import Caller
         from accord.namespaces import Namespaces
 
     checked(_Options, {"agent": agent})

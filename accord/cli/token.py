@@ -1,14 +1,12 @@
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+"""`accord token …`."""
+
 from dataclasses import asdict
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from accord.bootstrap import is_server, locate
-from accord.cli.options import AsJson, Namespace
+from accord.cli.options import AsJson, Namespace, OwnDb, own_database
 from accord.cli.output import print_json, print_table, say, when
-from accord.memory.db.database import Database
 from accord.memory.errors import InvalidInput
 from accord.memory.inputs import checked
 from accord.memory.tokens import NewToken, Tokens
@@ -16,20 +14,6 @@ from accord.memory.tokens import NewToken, Tokens
 verbs = Typer()
 token = Typer(help="Create, list and revoke the tokens that `accord serve` accepts.", rich_markup_mode=None)
 verbs.add_typer(token, name="token")
-
-OwnDb = Annotated[
-    str | None,
-    Option(help="A file or a postgresql:// URL. Default: ACCORD_DB, then a file in your data folder."),
-]
-
-
-@contextmanager
-def own_database(db: str | None, *, create: bool) -> Iterator[Database]:
-    """Only whoever can open the database makes tokens, so that no token can make another agent's."""
-    if is_server(location := locate(db)):
-        raise InvalidInput("this command needs the database itself; give --db a path or a postgresql:// URL")
-    with closing(Database(location, create=create)) as database:
-        yield database
 
 
 @token.command()
@@ -45,9 +29,11 @@ def create(
     if all_namespaces and namespace != "default":
         raise InvalidInput("--all-namespaces and --namespace contradict each other; give one")
     covered = None if all_namespaces else namespace
-    asked = checked(NewToken, {"agent": agent, "role": role, "namespace": covered, "expires_in": expires_in})
+    request = checked(
+        NewToken, {"agent": agent, "role": role, "namespace": covered, "expires_in": expires_in}
+    )
     with own_database(db, create=True) as database:
-        say(Tokens(database).create(asked))
+        say(Tokens(database).create(request))
 
 
 @token.command("list")

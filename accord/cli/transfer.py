@@ -1,3 +1,5 @@
+"""The verbs that move content in and out: export, import and forget."""
+
 import sys
 from typing import Annotated
 

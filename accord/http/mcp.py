@@ -7,44 +7,38 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
-from accord.http.calls import Call, Door
+from accord.access import Caller
+from accord.http.auth import Authenticator
 from accord.mcp.server import create_server
-from accord.mcp.tools import Caller
 
 
 class McpEndpoint:
-    def __init__(self, door: Door) -> None:
-        self._door = door
-        server = create_server(_caller, door.pools)
+    def __init__(self, authenticator: Authenticator) -> None:
+        self._authenticator = authenticator
+        server = create_server(_caller, authenticator.pools)
         self._manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
 
     def running(self) -> AbstractAsyncContextManager[None]:
         return self._manager.run()
 
     async def serve(self, request: Request) -> Response:
-        return _Handover(self._manager, await self._door.admit(request, "reader"))
+        return _SdkResponse(self._manager, await self._authenticator.admit(request, "reader"))
 
 
-class _Handover(Response):
-    """Leaves the answer to the SDK, and gives it the body that has been read already."""
+class _SdkResponse(Response):
+    """Leaves the answer to the MCP SDK."""
 
-    def __init__(self, manager: StreamableHTTPSessionManager, call: Call) -> None:
+    def __init__(self, manager: StreamableHTTPSessionManager, request: Request) -> None:
         super().__init__()
-        self._manager, self._call = manager, call
+        self._manager, self._request = manager, request
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        unread = [{"type": "http.request", "body": self._call.content}]
-
-        async def receive_again() -> Message:
-            return unread.pop() if unread else await receive()
-
-        scope["accord.call"] = self._call
-        await self._manager.handle_request(scope, receive_again, send)
+        await self._manager.handle_request(self._request.scope, self._request.receive, send)
 
 
 def _caller(context: ServerRequestContext[Any, Any]) -> Caller:
     assert context.request is not None
-    call: Call = context.request.scope["accord.call"]
-    return Caller(call.store, call.token.agent, call.token.role)
+    caller: Caller = context.request.state.caller
+    return caller

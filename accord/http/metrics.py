@@ -10,7 +10,7 @@ from prometheus_client.registry import Collector
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from accord.http.calls import Call
+from accord.http.endpoints import Call
 from accord.namespaces import Namespaces, NamespaceStore
 from accord.projections.projector import Projector
 from accord.projections.views import VIEWS
@@ -44,7 +44,7 @@ class Metrics:
         )
 
     def scrape(self, call: Call) -> Response:
-        names = [call.token.namespace] if call.token.namespace else self._namespaces.names()
+        names = self._namespaces.covered_by(call.request.state.token)
         gauges = _Gauges([self._namespaces[name] for name in names])
         return Response(
             generate_latest(gauges) + generate_latest(self._registry), media_type=CONTENT_TYPE_LATEST
@@ -52,7 +52,7 @@ class Metrics:
 
 
 @dataclass
-class Timing:
+class RequestTimer:
     app: ASGIApp
     requests: Histogram
 

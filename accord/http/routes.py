@@ -1,69 +1,84 @@
 """A route for each operation."""
 
-from collections.abc import Callable, Collection
-from dataclasses import replace
+from collections.abc import Callable
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from fastapi import FastAPI
 from starlette.responses import Response
 
-from accord.http import handlers, openapi, records
-from accord.http.calls import Call, Door
+from accord.http import records
+from accord.http.endpoints import Call, add_endpoint, answer
+from accord.memory.errors import InvalidInput
+from accord.memory.events import Event
+from accord.memory.observations import Observation, position_of
+from accord.memory.records.requests import digest
 from accord.memory.records.values import Record
-from accord.wire import operations
-from accord.wire.operations import GET_RECORD, OBSERVE, PREFIX, RECALL, WRITE, Operation
+from accord.wire.operations import OPERATIONS, PREFIX, Operation
 
 _MERGE_ONLY = ("remove", "merged_on", "remedy")
-_PATCH = (
-    "Set `fields` and drop `remove`. With `version` it merges, or answers 409. With If-Match it is strict."
-)
+_OBSERVE = OPERATIONS["observe"]
 
 
-def add_operations(app: FastAPI, door: Door) -> None:
-    add = partial(_add, app, door)
-    leases = operations.ACQUIRE, operations.RENEW, operations.RELEASE
-    by_get = replace(RECALL, verb="GET", name="recall_by_get")
-    for operation in (*operations.METHODS, by_get, *operations.RECORD_OPERATIONS, *leases):
-        if operation is not GET_RECORD:
-            add(operation, partial(handlers.run, operation))
+def add_operations(app: FastAPI) -> None:
+    def add(call: str, handle: Callable[[Call], Response] | None = None, **options: Any) -> None:
+        operation = OPERATIONS[call]
+        usual = {
+            name: getattr(operation, name)
+            for name in ("verb", "name", "role", "pool", "arguments", "description")
+        }
+        usual |= {"status_code": operation.status, "response_model": operation.answer}
+        add_endpoint(
+            app, path=PREFIX + operation.path, handle=handle or partial(_run, operation), **usual | options
+        )
 
-    add(GET_RECORD, records.get, headers=["If-None-Match"], also={304: {"description": "Not changed."}})
-    created = {201: {"description": "Created, under If-None-Match: *.", "model": Record}}
-    add(WRITE, records.put, ["action", "version", *_MERGE_ONLY], ["If-Match", "If-None-Match"], created)
+    for call in OPERATIONS:
+        if call not in ("observe", "get", "write"):
+            add(call)
+    add("recall", verb="GET", name="recall_by_get")
+    add("observe", _observe, batch=True, response_model=Observation | list[Observation])
+    add("get", records.get, headers=["if_none_match"], responses={304: {"description": "Not changed."}})
     add(
-        replace(WRITE, verb="PATCH", name="patch", description=_PATCH),
-        records.patch,
-        ["action"],
-        ["If-Match"],
+        "write",
+        records.put,
+        omit=["action", "version", *_MERGE_ONLY],
+        headers=["if_match", "if_none_match"],
+        responses={201: {"description": "Created, under If-None-Match: *.", "model": Record}},
     )
-    delete = replace(WRITE, verb="DELETE", name="delete", description="Delete a record. Its history stays.")
-    add(delete, records.delete, ["action", "version", "fields", *_MERGE_ONLY], ["If-Match"])
+    matched = partial(add, "write", headers=["if_match"])
+    matched(records.patch, verb="PATCH", name="patch", description=records.patch.__doc__, omit=["action"])
+    omit = ["action", "version", "fields", *_MERGE_ONLY]
+    matched(records.delete, verb="DELETE", name="delete", description=records.delete.__doc__, omit=omit)
 
 
-def _add(
-    app: FastAPI,
-    door: Door,
-    operation: Operation,
-    handle: Callable[[Call], Response],
-    omit: Collection[str] = (),
-    headers: Collection[str] = (),
-    also: dict[int, Any] | None = None,
-) -> None:
-    path, answer = PREFIX + operation.path, operation.answer
-    described = openapi.describe(operation.verb, path, operation.arguments, omit, headers)
-    if operation is OBSERVE:
-        openapi.or_a_list(described)
-        answer = answer | list.__class_getitem__(answer)
-    app.add_api_route(
-        path.replace("{name}", "{name:path}"),
-        door.endpoint(operation.role, operation.pool, handle),
-        methods=[operation.verb],
-        name=operation.name,
-        operation_id=operation.name,
-        description=operation.description,
-        status_code=operation.status,
-        response_model=None if answer is type(None) else answer,
-        responses={**openapi.PROBLEMS, **(also or {})},  # type: ignore[dict-item]
-        openapi_extra=described | {"x-role": operation.role},
+def _run(operation: Operation, call: Call) -> Response:
+    values = call.caller.restrict(operation.name, operation.arguments, call.values)
+    request = call.checked(operation.arguments, values)
+    result = operation.run(call.caller.store, request)
+    return (
+        _page(call, result, dict(request)["limit"]) if operation.paged else answer(result, operation.status)
     )
+
+
+def _observe(call: Call) -> Response:
+    if not isinstance(call.body, list):
+        return _run(_OBSERVE, call)
+    if shared := call.values.keys() - {"key"}:
+        raise InvalidInput(f"{min(shared)!r:.60} cannot stand in the URL of a batch; put it in each row")
+    rows = [call.caller.signed(row) if isinstance(row, dict) else row for row in call.body]
+    if (key := call.values.get("key")) is not None:
+        for number, row in enumerate(rows):
+            if isinstance(row, dict) and row.get("key") is None:
+                row["key"] = digest(key, number) if number else key
+    return answer(call.caller.store.observe_many(rows), _OBSERVE.status)
+
+
+def _page(call: Call, items: Any, limit: int) -> Response:
+    page = list(islice(items, limit + 1))
+    if len(page) <= limit:
+        return answer(page)
+    last = page[limit - 1]
+    after = last.position if isinstance(last, Event) else position_of(last.id)
+    following = call.request.url.include_query_params(after=after)
+    return answer(page[:limit], headers={"link": f'<{following.path}?{following.query}>; rel="next"'})

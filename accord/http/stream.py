@@ -6,14 +6,14 @@ from itertools import islice
 
 import anyio
 from pydantic_core import to_json
-from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
-from accord.http.calls import Call, Door
-from accord.http.refusals import Refusal
+from accord.http.auth import Authenticator
+from accord.http.endpoints import Call
+from accord.http.errors import HttpError
 from accord.memory.errors import DatabaseError
 from accord.memory.events import Event
-from accord.memory.inputs import Input, checked
+from accord.memory.inputs import Input
 from accord.memory.log import PAGE
 from accord.memory.records.requests import Count
 
@@ -25,29 +25,25 @@ class Resumption(Input):
     after: Count = 0
 
 
-class Stream:
-    def __init__(self, door: Door, stopping: threading.Event) -> None:
-        self._door = door
+class EventStream:
+    def __init__(self, authenticator: Authenticator, stopping: threading.Event) -> None:
+        self._authenticator = authenticator
         self._stopping = stopping
 
-    async def follow(self, request: Request) -> Response:
-        call = await self._door.admit(request, "reader")
-        values = call.values(Resumption, {})
-        if last := request.headers.get("last-event-id"):
-            values["after"] = int(last) if last.isdecimal() and len(last) < 20 else last
-        messages = self._messages(call, checked(Resumption, values).after)
-        return StreamingResponse(
-            messages, media_type="text/event-stream", headers={"x-accel-buffering": "no"}
-        )
+    def follow(self, call: Call) -> Response:
+        last = call.request.headers.get("last-event-id")
+        after = call.checked(Resumption, call.values | ({"after": last} if last else {})).after
+        headers = {"x-accel-buffering": "no"}
+        return StreamingResponse(self._messages(call, after), 200, headers, "text/event-stream")
 
     async def _messages(self, call: Call, after: int) -> AsyncIterator[bytes]:
         idle = 0
         while not self._stopping.is_set():
             try:
-                events = await self._door.pools.run("quick", _page, call, after)
+                events = await self._authenticator.pools.run("quick", _page, call, after)
                 # After the read, so that a revoked token gets nothing that was written since.
-                await self._door.identify(call.request)
-            except (Refusal, DatabaseError):
+                await self._authenticator.identify(call.request)
+            except (HttpError, DatabaseError):
                 # The client's next attempt is told why.
                 return
             if events:
@@ -61,4 +57,4 @@ class Stream:
 
 
 def _page(call: Call, after: int) -> list[Event]:
-    return list(islice(call.store.events(after), PAGE))
+    return list(islice(call.caller.store.events(after), PAGE))

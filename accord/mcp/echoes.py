@@ -5,6 +5,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Iterable
 
+from accord.access import Caller
 from accord.projections.belief.memories import RECALLED, Memory, Rival
 
 _MOST = 100_000
@@ -18,9 +19,10 @@ class Echoes:
         self._given: OrderedDict[int, tuple[str, float]] = OrderedDict()
         self._lock = threading.Lock()
 
-    def give(self, reader: object, memories: Iterable[Memory]) -> None:
+    def give(self, caller: Caller, memories: Iterable[Memory]) -> None:
+        """Note that these memories were shown to the caller."""
         given = {
-            _key(reader, one.text): (one.id, time.monotonic()) for hit in memories for one in _standing(hit)
+            _key(caller, one.text): (one.id, time.monotonic()) for hit in memories for one in _standing(hit)
         }
         with self._lock:
             for key, entry in given.items():
@@ -29,9 +31,9 @@ class Echoes:
             while len(self._given) > _MOST:
                 self._given.popitem(last=False)
 
-    def source(self, reader: object, text: str) -> str | None:
+    def source(self, caller: Caller, text: str) -> str | None:
         """The id of the memory that `text` repeats."""
-        id, given_at = self._given.get(_key(reader, text), (None, 0))
+        id, given_at = self._given.get(_key(caller, text), (None, 0))
         return id if time.monotonic() - given_at < _SECONDS else None
 
 
@@ -41,7 +43,7 @@ def _standing(hit: Memory) -> list[Memory | Rival]:
     return [] if hit.record else [one for one in shown if one.status in RECALLED]
 
 
-def _key(reader: object, text: str) -> int:
+def _key(caller: Caller, text: str) -> int:
     from accord.projections.text.normal import normalise
 
-    return hash((reader, normalise(text)))
+    return hash((caller.store.namespace, caller.agent, normalise(text)))

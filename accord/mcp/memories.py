@@ -6,11 +6,13 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from accord.access import Caller
 from accord.mcp.echoes import Echoes
-from accord.mcp.tools import Answer, Caller, Tool
+from accord.mcp.tools import Answer, Tool
 from accord.memory.errors import KeyReused, NotFound
 from accord.memory.inputs import Text
 from accord.projections.prompts import render
+from accord.wire.operations import Retraction
 
 _echoes = Echoes()
 
@@ -23,7 +25,7 @@ class Observe(Tool):
     detect contradictions exactly. To correct a fact, observe the new value. Do not store what you recalled.
     """
 
-    role = "agent"
+    call = "observe"
     text: Text = Field(description="Such as: The billing-db pool holds 100 connections.")
     claim: Any = Field(
         None,
@@ -52,9 +54,7 @@ class Observe(Tool):
 
     def run(self, caller: Caller) -> Answer:
         observe = partial(caller.store.observe, **self.given("checked_myself"), agent=caller.agent)
-        source = (
-            None if self.checked_myself or self.derived_from else _echoes.source(caller.reader, self.text)
-        )
+        source = None if self.checked_myself or self.derived_from else _echoes.source(caller, self.text)
         if source:
             # The source may have been forgotten, or this may retry a call from before it was recalled.
             with suppress(NotFound, KeyReused):
@@ -66,7 +66,7 @@ class Recall(Tool):
     """Search the shared memory. Do so before you act on something that another agent may know. Hits come best
     first, with confidence, age and sources. A disputed hit has a rival: weigh both, or check for yourself."""
 
-    pool = "search"
+    call = "recall"
     query: str = Field(description="A question or a few words.")
     k: int | None = Field(None, strict=True, description="The most hits. 10 by default.")
     max_tokens: int | None = Field(None, strict=True, description="A budget for the answer.")
@@ -81,31 +81,31 @@ class Recall(Tool):
 
     def run(self, caller: Caller) -> Answer:
         hits = caller.store.recall(**self.given())
-        _echoes.give(caller.reader, hits)
+        _echoes.give(caller, hits)
         return Answer({"memories": hits}, render(hits))
 
 
 class Explain(Tool):
     """Why a memory is believed: who said it and when, how reliable they are, its rivals and its past."""
 
-    pool = "search"
+    call = "explain"
     id: Id
 
     def run(self, caller: Caller) -> Answer:
         story = caller.store.explain(self.id)
-        _echoes.give(caller.reader, story.timeline)
+        _echoes.give(caller, story.timeline)
         return Answer(story)
 
 
 class Entity(Tool):
     """Everything believed about one named thing, such as a service or a person, and what it is linked to."""
 
-    pool = "search"
+    call = "entity"
     name: str = Field(description="Such as billing-db.")
 
     def run(self, caller: Caller) -> Answer:
         entity = caller.store.entity(self.name)
-        _echoes.give(caller.reader, entity.memories)
+        _echoes.give(caller, entity.memories)
         linked = [neighbour.name for neighbour in entity.neighbours]
         return Answer(entity, render(entity.memories) + f"\nLinked to: {linked}" * bool(linked))
 
@@ -114,8 +114,8 @@ class Retract(Tool):
     """Take back something that you observed and that was never true. If it has only changed, observe the new
     value instead. To contest another agent's note, observe what you saw."""
 
-    role, pool = "agent", "search"
+    call = "retract"
     id: Id
 
     def run(self, caller: Caller) -> Answer:
-        return Answer(caller.store.retract(self.id, agent=caller.agent, only_own=caller.role != "operator"))
+        return Answer(caller.store.retract(**caller.restrict(self.call, Retraction, self.given())))

@@ -12,13 +12,14 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from pydantic_core import to_jsonable_python
 
+from accord.access import LEAST_ROLE, Caller, allows
 from accord.mcp import memories, records
-from accord.mcp.tools import Answer, Caller, Tool
+from accord.mcp.tools import Answer, Tool
 from accord.memory.errors import AccordError, InvalidInput, LeaseHeld
 from accord.memory.inputs import checked
 from accord.memory.records.values import Conflict
-from accord.memory.tokens import allows, require_role
 from accord.threads import ThreadPools
+from accord.wire.operations import OPERATIONS
 from accord.wire.problems import details_of
 
 Context = ServerRequestContext[Any, Any]
@@ -47,14 +48,16 @@ def create_server(caller_of: Callable[[Context], Caller], pools: ThreadPools) ->
     async def list_tools(context: Context, _: object) -> types.ListToolsResult:
         role = caller_of(context).role
         return types.ListToolsResult(
-            tools=[_listed(name) for name in TOOLS if allows(role, TOOLS[name].role)]
+            tools=[_described(name) for name in TOOLS if allows(role, LEAST_ROLE[TOOLS[name].call])]
         )
 
-    async def call_tool(context: Context, asked: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(context: Context, request: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            if (tool := TOOLS.get(asked.name)) is None:
-                raise InvalidInput(f"{asked.name!r:.60} is not a tool; use {', '.join(TOOLS)}")
-            return await pools.run(tool.pool, _run, tool, asked.arguments or {}, caller_of(context))
+            if (tool := TOOLS.get(request.name)) is None:
+                raise InvalidInput(f"{request.name!r:.60} is not a tool; use {', '.join(TOOLS)}")
+            return await pools.run(
+                OPERATIONS[tool.call].pool, _run, tool, request.arguments or {}, caller_of(context)
+            )
         except AccordError as error:
             return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
 
@@ -62,7 +65,7 @@ def create_server(caller_of: Callable[[Context], Caller], pools: ThreadPools) ->
         "accord",
         version=version("accord"),
         instructions=_INSTRUCTIONS,
-        get_tool_input_schema=lambda name: _listed(name).input_schema if name in TOOLS else None,
+        get_tool_input_schema=lambda name: _described(name).input_schema if name in TOOLS else None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
@@ -76,7 +79,7 @@ async def serve_stdio(caller: Caller) -> None:
 
 
 def _run(tool: type[Tool], arguments: dict[str, Any], caller: Caller) -> types.CallToolResult:
-    require_role(caller.role, tool.role)
+    caller.require(LEAST_ROLE[tool.call])
     try:
         answer = checked(tool, arguments).run(caller)
     except (Conflict, LeaseHeld) as error:
@@ -89,14 +92,14 @@ def _run(tool: type[Tool], arguments: dict[str, Any], caller: Caller) -> types.C
 
 
 @cache
-def _listed(name: str) -> types.Tool:
+def _described(name: str) -> types.Tool:
     tool = TOOLS[name]
     schema = tool.model_json_schema()
     description = " ".join(schema.pop("description").split())
     del schema["title"]
     schema["properties"] = {name: _brief(field) for name, field in schema["properties"].items()}
     hints = types.ToolAnnotations(
-        read_only_hint=tool.role == "reader", destructive_hint=False, open_world_hint=False
+        read_only_hint=LEAST_ROLE[tool.call] == "reader", destructive_hint=False, open_world_hint=False
     )
     return types.Tool(name=name, description=description, input_schema=schema, annotations=hints)
 

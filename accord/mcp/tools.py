@@ -3,26 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from accord.access import Caller
 from accord.memory.inputs import Input
-from accord.memory.records.api import Records
-from accord.memory.tokens import Role
-from accord.store import Store
-from accord.threads import Pool
-
-
-@dataclass(frozen=True)
-class Caller:
-    store: Store
-    agent: str
-    role: Role
-
-    @property
-    def reader(self) -> tuple[str, str]:
-        return self.store.namespace, self.agent
-
-    @property
-    def records(self) -> Records:
-        return self.store.records.via("mcp")
 
 
 @dataclass(frozen=True)
@@ -35,11 +17,12 @@ class Answer:
 class Tool(Input):
     """The store checks the arguments again, so the types here only have to describe them."""
 
-    role: ClassVar[Role] = "reader"
-    pool: ClassVar[Pool] = "quick"
+    call: ClassVar[str]
+    """The operation that it makes, which decides the role that it needs and the threads that it runs on."""
 
     def run(self, caller: Caller) -> Answer:
         raise NotImplementedError
 
     def given(self, *but: str) -> dict[str, Any]:
+        """The arguments that the model gave, except those named."""
         return {name: getattr(self, name) for name in self.model_fields_set.difference(but)}

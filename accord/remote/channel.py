@@ -14,8 +14,7 @@ from pydantic_core import to_jsonable_python
 
 from accord.memory.errors import DatabaseError, InvalidInput
 from accord.memory.inputs import Input
-from accord.wire.arguments import MAX_BODY_BYTES, TOO_LARGE
-from accord.wire.operations import PREFIX, Operation
+from accord.wire.operations import MAX_BODY_BYTES, PREFIX, QUERY_VERBS, TOO_LARGE, Operation
 from accord.wire.problems import MEDIA_TYPE, error_of
 
 _TIMEOUT = httpx.Timeout(600, connect=10)
@@ -43,14 +42,14 @@ class Channel:
         headers: Mapping[str, str] | None = None,
         omit: Set[str] = frozenset(),
     ) -> Any:
-        values = {name: value for name, value in _plain(request).items() if name not in omit}
+        values = {name: value for name, value in _as_json(request).items() if name not in omit}
         path = re.sub(r"{(\w+)}", lambda match: _segment(values.pop(match[1])), operation.path)
         if operation.paged:
             return self._pages(operation, path, values)
         return self._read(self._send(operation, path, values, headers), operation.answer)
 
     def call_many(self, operation: Operation, rows: list[Any]) -> Any:
-        response = self._send(operation, operation.path, list(map(_plain, rows)))
+        response = self._send(operation, operation.path, list(map(_as_json, rows)))
         return self._read(response, list.__class_getitem__(operation.answer))
 
     def close(self) -> None:
@@ -69,7 +68,7 @@ class Channel:
     def _send(
         self, operation: Operation, path: str, values: Any, headers: Mapping[str, str] | None = None
     ) -> httpx.Response:
-        in_query = operation.verb in ("GET", "DELETE")
+        in_query = operation.verb in QUERY_VERBS
         body = None if in_query else json.dumps(values, separators=(",", ":")).encode()
         if body and len(body) > MAX_BODY_BYTES:
             raise InvalidInput(TOO_LARGE)
@@ -94,15 +93,15 @@ class Channel:
     def _error(self, response: httpx.Response) -> Exception:
         if response.headers.get("content-type") == MEDIA_TYPE and "error" in (problem := response.json()):
             return error_of(problem)
-        return self._stranger(response)
+        return self._foreign_answer(response)
 
     def _read(self, response: httpx.Response, kind: Any) -> Any:
         try:
             return _adapter(kind).validate_json(response.content)
         except ValidationError:
-            raise self._stranger(response) from None
+            raise self._foreign_answer(response) from None
 
-    def _stranger(self, response: httpx.Response) -> DatabaseError:
+    def _foreign_answer(self, response: httpx.Response) -> DatabaseError:
         return DatabaseError(
             f"cannot use {self._name}: its answer ({response.status_code} {response.reason_phrase}) "
             "is not Accord's; check the URL and any proxy in between"
@@ -122,7 +121,7 @@ class Channel:
         return self._clients[pid]
 
 
-def _plain(request: Input) -> dict[str, Any]:
+def _as_json(request: Input) -> dict[str, Any]:
     """The arguments that differ from their defaults, as JSON's types."""
     values: dict[str, Any] = to_jsonable_python(
         request.model_dump(exclude_defaults=True), timedelta_mode="float"

@@ -4,11 +4,11 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import timedelta
-from functools import partial, wraps
+from functools import wraps
 from typing import Any, Concatenate, NoReturn, ParamSpec, TypeVar, cast
 
 from accord.memory.errors import NotAllowed
-from accord.memory.inputs import checked
+from accord.memory.inputs import Input, checked
 from accord.memory.leases import Grant
 from accord.memory.observations import Observation
 from accord.memory.observe import check_rows
@@ -16,45 +16,7 @@ from accord.memory.records.api import Records
 from accord.memory.records.requests import HeldLease, NewLease, RecordBackend, Renewal, Write
 from accord.remote.channel import Channel
 from accord.store import Store
-from accord.wire import operations
-from accord.wire.arguments import Nothing
-from accord.wire.operations import Operation
-
-
-class HttpLeaseBackend:
-    def __init__(self, channel: Channel) -> None:
-        self._call: Callable[..., Any] = channel.call
-
-    def acquire(self, name: str, holder: str, ttl: timedelta) -> Grant:
-        grant: Grant = self._call(operations.ACQUIRE, NewLease(name=name, agent=holder, ttl=ttl))
-        return grant
-
-    def renew(self, name: str, holder: str, token: int, ttl: timedelta) -> Grant:
-        grant: Grant = self._call(operations.RENEW, Renewal(name=name, agent=holder, lease=token, ttl=ttl))
-        return grant
-
-    def release(self, name: str, holder: str, token: int) -> bool:
-        return bool(self._call(operations.RELEASE, HeldLease(name=name, agent=holder, lease=token)))
-
-
-class HttpRecordBackend:
-    def __init__(self, channel: Channel) -> None:
-        self._channel = channel
-        self.leases = HttpLeaseBackend(channel)
-        for operation in operations.RECORD_OPERATIONS:
-            setattr(self, operation.name, partial(self._call, operation))
-
-    def _call(self, operation: Operation, *request: Any) -> Any:
-        return self._channel.call(operation, *request or [Nothing()])
-
-    def write(self, write: Write) -> Any:
-        # A patch merges with later versions, so it names its own in the body. If-Match would forbid that.
-        conditions = {"create": {"if-none-match": "*"}, "patch": {}}
-        headers = conditions.get(write.action, {"if-match": f'"{write.version}"'})
-        operation = replace(operations.WRITE, verb=operations.WRITE_VERBS[write.action])
-        implied = {"patch": {"action"}, "delete": {"action", "version", "fields"}}
-        return self._channel.call(operation, write, headers, implied.get(write.action, {"action", "version"}))
-
+from accord.wire.operations import OPERATIONS, Nothing
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -62,7 +24,7 @@ T = TypeVar("T")
 
 def _sent(declared: Callable[Concatenate[Any, P], T]) -> Callable[Concatenate[Any, P], T]:
     """A method of the protocol, as a call of the operation that has its name."""
-    (operation,) = (operation for operation in operations.METHODS if operation.name == declared.__name__)
+    operation = OPERATIONS[declared.__name__]
     signature = inspect.signature(declared)
     gathered = [name for name, p in signature.parameters.items() if p.kind is p.VAR_KEYWORD]
 
@@ -75,6 +37,58 @@ def _sent(declared: Callable[Concatenate[Any, P], T]) -> Callable[Concatenate[An
         return cast(T, self._channel.call(operation, checked(operation.arguments, given)))
 
     return method
+
+
+def _forwarded(declared: Callable[Concatenate[Any, P], T]) -> Callable[Concatenate[Any, P], T]:
+    """The same for a method of the records' backend, whose argument has been checked."""
+    operation = OPERATIONS[declared.__name__]
+
+    def method(self: "HttpRecordBackend", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return cast(T, self._channel.call(operation, cast(Input, args[0]) if args else Nothing()))
+
+    return method
+
+
+class HttpLeaseBackend:
+    def __init__(self, channel: Channel) -> None:
+        self._call = channel.call
+
+    def acquire(self, name: str, holder: str, ttl: timedelta) -> Grant:
+        return cast(Grant, self._call(OPERATIONS["lease"], NewLease(name=name, agent=holder, ttl=ttl)))
+
+    def renew(self, name: str, holder: str, token: int, ttl: timedelta) -> Grant:
+        return cast(
+            Grant, self._call(OPERATIONS["renew"], Renewal(name=name, agent=holder, lease=token, ttl=ttl))
+        )
+
+    def release(self, name: str, holder: str, token: int) -> bool:
+        return bool(self._call(OPERATIONS["release"], HeldLease(name=name, agent=holder, lease=token)))
+
+
+class HttpRecordBackend:
+    get = _forwarded(RecordBackend.get)
+    history = _forwarded(RecordBackend.history)
+    listing = _forwarded(RecordBackend.listing)
+    rules = _forwarded(RecordBackend.rules)
+    declare = _forwarded(RecordBackend.declare)
+    escalate = _forwarded(RecordBackend.escalate)
+    escalations = _forwarded(RecordBackend.escalations)
+    close = _forwarded(RecordBackend.close)
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self.leases = HttpLeaseBackend(channel)
+
+    def write(self, write: Write) -> Any:
+        matching = {"if-match": f'"{write.version}"'}
+        verb, headers, implied = {
+            "create": ("PUT", {"if-none-match": "*"}, {"action", "version"}),
+            "replace": ("PUT", matching, {"action", "version"}),
+            # A patch merges with later versions, so it names its own in the body. If-Match would forbid that.
+            "patch": ("PATCH", {}, {"action"}),
+            "delete": ("DELETE", matching, {"action", "version", "fields"}),
+        }[write.action]
+        return self._channel.call(replace(OPERATIONS["write"], verb=verb), write, headers, implied)
 
 
 class RemoteStore(Store):
@@ -103,10 +117,12 @@ class RemoteStore(Store):
     def __init__(self, location: str, namespace: str, token: str | None) -> None:
         self.namespace = namespace
         self._channel = Channel(location, namespace, token)
-        self.records = Records(cast(RecordBackend, HttpRecordBackend(self._channel)), "http")
+        self.records = Records(HttpRecordBackend(self._channel), "http")
 
     def observe_many(self, rows: Iterable[Mapping[str, Any]]) -> list[Observation]:
-        observations: list[Observation] = self._channel.call_many(operations.OBSERVE, list(check_rows(rows)))
+        observations: list[Observation] = self._channel.call_many(
+            OPERATIONS["observe"], list(check_rows(rows))
+        )
         return observations
 
     def reembed(self, model: str | None = None) -> NoReturn:

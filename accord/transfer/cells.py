@@ -1,4 +1,4 @@
-"""Values as people and spreadsheets write them."""
+"""Reads values as people and spreadsheets write them."""
 
 import json
 import re
@@ -65,8 +65,8 @@ def _zone(name: str | None, offset: int | None) -> tzinfo:
     return timezone(timedelta(seconds=offset or 0))
 
 
-def share(text: str) -> float:
-    """0.8, 0,8 or 80%."""
+def fraction(text: str) -> float:
+    """Reads 0.8, 0,8 or 80%."""
     try:
         return float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
     except ValueError:
@@ -75,13 +75,13 @@ def share(text: str) -> float:
 
 def listed(text: str) -> object:
     return (
-        structure(text)
+        json_value(text)
         if text.startswith("[")
         else list(filter(None, map(str.strip, re.split("[,;|]", text))))
     )
 
 
-def structure(text: str) -> object:
+def json_value(text: str) -> object:
     try:
         return json.loads(text)
     except (ValueError, RecursionError):

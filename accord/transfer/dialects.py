@@ -17,11 +17,11 @@ SYNONYMS = {
     "tags": ("tags", "tag"),
 }
 _FROM_TEXT: dict[str, Callable[[str], object]] = {
-    "confidence": cells.share,
+    "confidence": cells.fraction,
     "tags": cells.listed,
     "derived_from": cells.listed,
-    "metadata": cells.structure,
-    "claim": cells.structure,
+    "metadata": cells.json_value,
+    "claim": cells.json_value,
 }
 _CLAIM = ("subject", "attribute", "value")
 
@@ -49,10 +49,10 @@ def _translate(row: Row, agent: str | None) -> Iterator[Row]:
     elif {"id", "memory"} <= row.keys() and not isinstance(row, Cells):
         yield _mem0(row, agent)
     else:
-        yield _own(row, agent)
+        yield _accord_row(row, agent)
 
 
-def _own(row: Row, agent: str | None) -> Row:
+def _accord_row(row: Row, agent: str | None) -> Row:
     rest = {name: value for name, value in row.items() if value is not None}
     names = {heading(name): name for name in reversed(rest)}
     found: Row = {"agent": agent}
@@ -65,7 +65,7 @@ def _own(row: Row, agent: str | None) -> Row:
             found[field] = _converted(field, _FROM_TEXT[field], value) if as_text else value
     if "claim" not in found and names.keys() >= set(_CLAIM):
         found["claim"] = [rest.pop(names[part]) for part in _CLAIM]
-    return found | {"metadata": _with(found.get("metadata"), rest)}
+    return found | {"metadata": _merged_metadata(found.get("metadata"), rest)}
 
 
 def _entity(row: Row, agent: str) -> Iterator[Row]:
@@ -74,7 +74,7 @@ def _entity(row: Row, agent: str) -> Iterator[Row]:
         raise ValueError("an entity's name, entityType and observations must be text")
     shared = {"agent": agent, "metadata": {"entity": name, "entity_type": kind}}
     if kind.strip():
-        yield {"text": f"{name} is of type {kind}", "claim": _one_of_many(name, "type", kind), **shared}
+        yield {"text": f"{name} is of type {kind}", "claim": _many_valued_claim(name, "type", kind), **shared}
     for note in filter(str.strip, notes):
         # The server keeps the subject outside the note, where a search would not see it.
         yield {"text": note if note.startswith(f"{name} ") else f"{name}: {note}", **shared}
@@ -82,7 +82,7 @@ def _entity(row: Row, agent: str) -> Iterator[Row]:
 
 def _relation(subject: object, relation: object, value: object, agent: str) -> Row:
     text = f"{subject} {str(relation).replace('_', ' ')} {value}"
-    return {"text": text, "agent": agent, "claim": _one_of_many(subject, relation, value)}
+    return {"text": text, "agent": agent, "claim": _many_valued_claim(subject, relation, value)}
 
 
 def _mem0(row: Row, agent: str | None) -> Row:
@@ -95,18 +95,18 @@ def _mem0(row: Row, agent: str | None) -> Row:
         "observed_at": rest.pop("updated_at", None) or rest.pop("created_at", None),
         "tags": rest.pop("categories", None),
         # mem0 writes "Lives in Oslo" with no subject. The claim keeps one user's from replacing another's.
-        "claim": _one_of_many(user, "memory", text) if user else None,
-        "metadata": _with(
+        "claim": _many_valued_claim(user, "memory", text) if user else None,
+        "metadata": _merged_metadata(
             own, {f"mem0_{name}" if name == "id" else name: value for name, value in rest.items()}
         ),
     }
 
 
-def _one_of_many(subject: object, attribute: object, value: object) -> Row:
+def _many_valued_claim(subject: object, attribute: object, value: object) -> Row:
     return {"subject": subject, "attribute": attribute, "value": value, "many": True}
 
 
-def _with(metadata: object, others: Row) -> object:
+def _merged_metadata(metadata: object, others: Row) -> object:
     """The row's metadata with the fields that have no place of their own, so that none is dropped."""
     if not isinstance(metadata, dict):
         return others if metadata is None else metadata

@@ -26,7 +26,7 @@ def export(events: Callable[[], Iterable[Event]], file: File) -> int:
     path = Path(file)
     if path.exists():
         raise InvalidInput(f"{path} exists; remove it or choose another name")
-    with _naming(path), TemporaryDirectory(dir=path.parent) as folder:
+    with _reporting_errors_of(path), TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder, "export")
         draft.touch(0o600)
         with draft.open("wb") as opened:
@@ -50,7 +50,11 @@ def import_file(store: Destination, file: File, agent: str | None, day_first: bo
 @contextmanager
 def _rereadable(file: File) -> Iterator[IO[bytes]]:
     if isinstance(file, str | os.PathLike):
-        with _naming(Path(file)), Path(file).open("rb") as opened, _rereadable(opened) as rereadable:
+        with (
+            _reporting_errors_of(Path(file)),
+            Path(file).open("rb") as opened,
+            _rereadable(opened) as rereadable,
+        ):
             yield rereadable
     elif file.seekable():
         yield file
@@ -61,7 +65,7 @@ def _rereadable(file: File) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def _reporting_errors_of(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -44,19 +44,19 @@ def import_observations(
     store: Destination, file: IO[bytes], agent: str | None, day_first: bool | None
 ) -> Imported:
     """The whole file is checked first, so a bad row leaves the store as it was."""
-    total, day_first = _survey(file, agent, day_first)
+    total, day_first = _check_file(file, agent, day_first)
     rows, done, added = _keyed_rows(file, agent, day_first), 0, 0
     head = store.status().position
     while batch := list(islice(rows, BATCH)):
-        fresh = {seen.position for seen in store.observe_many(batch) if seen.position > head}
+        fresh = {each.position for each in store.observe_many(batch) if each.position > head}
         head = max(fresh, default=head)
         done, added = done + len(batch), added + len(fresh)
         announce("Importing", done, total)
     return Imported(added, total - added)
 
 
-def _survey(file: IO[bytes], agent: str | None, day_first: bool | None) -> tuple[int, bool | None]:
-    """The number of rows, and the order of dates: where one is ambiguous, the only one that fits them all."""
+def _check_file(file: IO[bytes], agent: str | None, day_first: bool | None) -> tuple[int, bool | None]:
+    """Returns the number of rows, and `day_first`. An ambiguous date takes the one order that fits all."""
     try:
         return _count(file, agent, day_first), day_first
     except InvalidInput as error:
@@ -80,7 +80,7 @@ def _count(file: IO[bytes], agent: str | None, day_first: bool | None) -> int:
 
 def _keyed_rows(file: IO[bytes], agent: str | None, day_first: bool | None) -> Iterator[dict[str, Any]]:
     """A row's key comes from its content, so it is the same in a file that has grown or been resaved."""
-    met: Counter[bytes] = Counter()
+    repeats: Counter[bytes] = Counter()
     for place, found in read_rows(file, SYNONYMS["text"]):
         try:
             rows = [checked(NewObservation, row) for row in observations(found, agent, day_first)]
@@ -90,6 +90,6 @@ def _keyed_rows(file: IO[bytes], agent: str | None, day_first: bool | None) -> I
         for row in rows:
             fields = row.model_dump(mode="json", exclude_defaults=True)
             digest = hashlib.blake2b(json.dumps(fields, sort_keys=True).encode(), digest_size=16).digest()
-            # Equal rows are not one: a value may return.
-            met[digest] += 1
-            yield {"key": f"import {digest.hex()} {met[digest]}", **fields}
+            # Equal rows are kept apart, since a value may return.
+            repeats[digest] += 1
+            yield {"key": f"import {digest.hex()} {repeats[digest]}", **fields}

@@ -19,7 +19,7 @@ _HEADER_WITHIN = 20
 _DELIMITERS = ",;\t|"
 
 Rows = Generator[tuple[str, Any], None, None]
-"""Each with its place, such as "line 7"."""
+"""Each row comes with its place in the file, such as "line 7"."""
 
 
 class Cells(dict[str, str]):
@@ -27,11 +27,11 @@ class Cells(dict[str, str]):
 
 
 def read_rows(file: IO[bytes], text_columns: Collection[str]) -> Rows:
-    """From JSON Lines, JSON or CSV, told apart by content. A table's header has one of `text_columns`."""
+    """Read JSON Lines, JSON or CSV, told apart by content. A table's header has one of `text_columns`."""
     with _as_text(file) as text:
         first, second, *_ = [*islice((line for _, line in _lines(text) if line.strip()), 2), "", ""]
         text.seek(0)
-        if first.lstrip().startswith("{") and (second.lstrip().startswith("{") or _is_whole(first)):
+        if first.lstrip().startswith("{") and (second.lstrip().startswith("{") or _is_one_row(first)):
             yield from _json_lines(text)
         elif first.lstrip().startswith(("{", "[")):
             yield from _json_items(text, "item" if first.lstrip().startswith("[") else None)
@@ -60,7 +60,7 @@ def _lines(text: IO[str]) -> Iterator[tuple[int, str]]:
     yield from enumerate(iter(partial(text.readline, MAX_LINE), ""), 1)
 
 
-def _is_whole(line: str) -> bool:
+def _is_one_row(line: str) -> bool:
     """Whether the line is one row, and not a document that wraps many."""
     try:
         return not json.loads(line).keys() & {"results", "relations"}
@@ -130,7 +130,7 @@ def _table(text: IO[str], text_columns: Collection[str]) -> Rows:
 
 
 def _find_header(text: IO[str], text_columns: Collection[str]) -> tuple[int, str]:
-    """How many lines stand above it, and its delimiter. A title has one cell, so wider rows are preferred."""
+    """The number of lines above the header, and the delimiter. A title has one cell, so wider rows win."""
     found = []
     for number, line in islice(_lines(text), _HEADER_WITHIN):
         for delimiter in _DELIMITERS:

@@ -1,1 +1,1 @@
-"""What the HTTP server and its client agree on. Both are generated from it."""
+"""What the HTTP server and its client agree on. Both are built from it."""

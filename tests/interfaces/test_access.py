@@ -8,7 +8,7 @@ import pytest
 import accord
 from accord.cli import run
 from accord.memory.times import now
-from accord.wire.arguments import MAX_BODY_BYTES
+from accord.wire.operations import MAX_BODY_BYTES
 from tests.helpers import eventually, texts
 from tests.interfaces.serving import command, running
 

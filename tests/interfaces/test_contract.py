@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import pytest
 
 import accord
-from accord.wire.operations import METHODS
+from accord.wire.operations import OPERATIONS
 from tests.helpers import at, texts
 
 
@@ -207,7 +207,8 @@ def test_every_public_method_has_a_route_and_a_remote_and_an_async_form(site, se
     from accord.memory.records.api import Records
     from accord.memory.records.requests import RecordBackend
 
-    routes, sent = {route.name for route in server.app.routes}, {operation.name for operation in METHODS}
+    routes = {route.name for route in server.app.routes}
+    sent = OPERATIONS.keys() - public(RecordBackend) - public(Records)
     built_on_others, local_only = {"observe_many", "export", "import_file", "close"}, {"reembed"}
     assert public(accord.Store) == sent | built_on_others | local_only
     assert sent | public(RecordBackend) <= routes

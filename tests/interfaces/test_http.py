@@ -190,3 +190,18 @@ def test_schemathesis_finds_no_server_error(site):
 
         probe()
     assert {200, 201, 404, 422} <= set(tried)
+
+
+def test_a_body_is_json_whatever_type_it_is_given(http):
+    form = {"content-type": "application/x-www-form-urlencoded"}
+    assert http.post("/observations", content='{"text": "note"}', headers=form).status_code == 201
+    assert http.post("/consolidate?rejudge=true").json()["observations"] == 1
+
+
+def test_the_openapi_document_puts_each_argument_in_its_place(server):
+    paths = server.app.openapi()["paths"]
+    recall, record = paths["/v1/{namespace}/recall"], paths["/v1/{namespace}/records/{name}"]
+    places = {parameter["name"]: parameter["in"] for parameter in record["delete"]["parameters"]}
+    assert [places[name] for name in ("name", "lease", "if-match")] == ["path", "query", "header"]
+    assert ("requestBody" in recall["get"], "requestBody" in recall["post"]) == (False, True)
+    assert (recall["get"]["x-role"], record["delete"]["x-role"]) == ("reader", "agent")

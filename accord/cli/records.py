@@ -1,6 +1,5 @@
-"""The verbs that read and write records."""
+"""`accord record …`: reading and writing records, their rules and their leases."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
@@ -8,16 +7,16 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from accord.bootstrap import connect
-from accord.cli.options import Agent, AsJson, Db, Namespace, parse_json, time_option
-from accord.cli.output import print_json, print_table, when
-from accord.cli.record.output import print_history, print_record
-from accord.memory.errors import InvalidInput
+from accord.cli.options import Agent, AsJson, Db, Namespace, parse_json, standard_input, time_option
+from accord.cli.output import print_json, print_table, say, when
+from accord.cli.record_output import print_history, print_record
 from accord.memory.records.api import Records
 from accord.memory.records.requests import MAX_RECORD_BYTES
-from accord.memory.records.values import Conflict, Record
+from accord.memory.records.values import Conflict, MergeRule, Record
 from accord.text_merge import merge_text
 
-verbs = Typer()
+verbs, record = Typer(), Typer()
+verbs.add_typer(record, name="record", help="Read and edit versioned records.")
 
 # Indentation and escapes make JSON longer than what it holds.
 _MAX_INPUT_BYTES = 16 * MAX_RECORD_BYTES
@@ -25,15 +24,19 @@ _MAX_INPUT_BYTES = 16 * MAX_RECORD_BYTES
 Name = Annotated[str, Argument(help="The record, such as ticket/42.")]
 Json = Annotated[str, Argument(help="A JSON object, or - to read it from standard input.")]
 Version = Annotated[int, Option(help="The version that you read.")]
-Token = Annotated[int | None, Option(metavar="TOKEN", help="From `accord record lease`.")]
+Lease = Annotated[int | None, Option(metavar="TOKEN", help="From `accord record lease`.")]
 Key = Annotated[str | None, Option(help="Makes a retry safe.")]
 ReadAt = Annotated[str | None, time_option("The read_at of that version.")]
 ObservedAt = Annotated[str | None, time_option("When the values were seen, if not now.")]
 Limit = Annotated[int | None, Option(help="The most to show.")]
+Glob = Annotated[str, Argument(help="The records' names, such as 'ticket/*'.")]
+Drop = Annotated[bool, Option("--drop", help="End this rule.")]
+Ttl = Annotated[str, Option(metavar="DURATION", help="From now, such as 90s or 5m.")]
+Token = Annotated[int, Argument(help="From `accord record lease`.")]
 
 
 @contextmanager
-def records_in(
+def _records(
     db: str | None, namespace: str, as_json: bool = False, create: bool = False
 ) -> Iterator[Records]:
     with connect(db, namespace=namespace, create=create) as store:
@@ -45,7 +48,7 @@ def records_in(
             raise
 
 
-@verbs.command()
+@record.command()
 def get(
     name: Name,
     version: Annotated[int | None, Option(help="An old version.")] = None,
@@ -54,11 +57,11 @@ def get(
     as_json: AsJson = False,
 ) -> None:
     """Show a record and its version."""
-    with records_in(db, namespace) as records:
+    with _records(db, namespace) as records:
         _show(records.get(name, version=version), as_json)
 
 
-@verbs.command()
+@record.command()
 def history(
     name: Name,
     after: Annotated[int, Option(help="Start after this version.")] = 0,
@@ -68,11 +71,11 @@ def history(
     as_json: AsJson = False,
 ) -> None:
     """Show who changed what, oldest first."""
-    with records_in(db, namespace) as records:
+    with _records(db, namespace) as records:
         (print_json if as_json else print_history)(records.history(name, after=after, limit=limit))
 
 
-@verbs.command("list")
+@record.command("list")
 def listing(
     prefix: Annotated[str, Argument(help="The start of their names.")] = "",
     after: Annotated[str | None, Option(help="Start after this name.")] = None,
@@ -82,7 +85,7 @@ def listing(
     as_json: AsJson = False,
 ) -> None:
     """List records by name."""
-    with records_in(db, namespace) as records:
+    with _records(db, namespace) as records:
         found = records.list(prefix, after=after, limit=limit)
     if as_json:
         print_json(found)
@@ -91,12 +94,12 @@ def listing(
         print_table(("Name", "Version", "Agent", "Recorded (UTC)"), rows, wide="Name")
 
 
-@verbs.command()
+@record.command()
 def create(
     name: Name,
     fields: Json,
     agent: Agent,
-    lease: Token = None,
+    lease: Lease = None,
     key: Key = None,
     observed_at: ObservedAt = None,
     db: Db = None,
@@ -105,13 +108,13 @@ def create(
 ) -> None:
     """Make a record that does not exist yet."""
     values = _parse(fields)
-    with records_in(db, namespace, as_json, create=True) as records:
+    with _records(db, namespace, as_json, create=True) as records:
         _show(
             records.create(name, values, agent=agent, lease=lease, key=key, observed_at=observed_at), as_json
         )
 
 
-@verbs.command()
+@record.command()
 def patch(
     name: Name,
     version: Version,
@@ -119,7 +122,7 @@ def patch(
     changes: Json = "{}",
     remove: Annotated[list[str] | None, Option(metavar="FIELD", help="Repeat for several.")] = None,
     with_llm: Annotated[bool, Option("--merge-text", help="Have the configured LLM merge text.")] = False,
-    lease: Token = None,
+    lease: Lease = None,
     key: Key = None,
     read_at: ReadAt = None,
     observed_at: ObservedAt = None,
@@ -130,17 +133,17 @@ def patch(
     """Set or remove fields, merging with what others changed since that version."""
     options = _options(agent, version, lease, key, read_at, observed_at)
     merge = merge_text if with_llm else None
-    with records_in(db, namespace, as_json) as records:
+    with _records(db, namespace, as_json) as records:
         _show(records.patch(name, _parse(changes), remove=remove or (), merge=merge, **options), as_json)
 
 
-@verbs.command()
+@record.command()
 def replace(
     name: Name,
     fields: Json,
     version: Version,
     agent: Agent,
-    lease: Token = None,
+    lease: Lease = None,
     key: Key = None,
     read_at: ReadAt = None,
     observed_at: ObservedAt = None,
@@ -150,16 +153,16 @@ def replace(
 ) -> None:
     """Replace every field, if that version is still the current one."""
     options = _options(agent, version, lease, key, read_at, observed_at)
-    with records_in(db, namespace, as_json) as records:
+    with _records(db, namespace, as_json) as records:
         _show(records.replace(name, _parse(fields), **options), as_json)
 
 
-@verbs.command()
+@record.command()
 def delete(
     name: Name,
     version: Version,
     agent: Agent,
-    lease: Token = None,
+    lease: Lease = None,
     key: Key = None,
     read_at: ReadAt = None,
     db: Db = None,
@@ -167,8 +170,88 @@ def delete(
     as_json: AsJson = False,
 ) -> None:
     """Delete a record, if that version is still the current one. Its history stays."""
-    with records_in(db, namespace, as_json) as records:
+    with _records(db, namespace, as_json) as records:
         _show(records.delete(name, **_options(agent, version, lease, key, read_at, None)), as_json)
+
+
+@record.command()
+def couple(
+    glob: Glob,
+    fields: Annotated[list[str], Argument(help="Two or more.")],
+    agent: Agent,
+    drop: Drop = False,
+    db: Db = None,
+    namespace: Namespace = "default",
+) -> None:
+    """Make a change to one of these fields conflict with a write to any other."""
+    with _records(db, namespace, create=not drop) as records:
+        records.couple(glob, fields, agent=agent, drop=drop)
+
+
+@record.command()
+def merge_rule(
+    glob: Glob,
+    field: str,
+    rule: MergeRule,
+    agent: Agent,
+    drop: Drop = False,
+    db: Db = None,
+    namespace: Namespace = "default",
+) -> None:
+    """Let concurrent patches of a field merge: append, add or latest."""
+    with _records(db, namespace, create=not drop) as records:
+        records.merge_rule(glob, field, rule, agent=agent, drop=drop)
+
+
+@record.command()
+def rules(db: Db = None, namespace: Namespace = "default", as_json: AsJson = False) -> None:
+    """List the coupled groups and merge rules."""
+    with _records(db, namespace) as records:
+        found = records.rules()
+    if as_json:
+        print_json(found)
+    else:
+        rows = ((rule.glob, rule.kind, ", ".join(rule.fields)) for rule in found)
+        print_table(("Records", "Rule", "Fields"), rows, wide="Fields")
+
+
+@record.command()
+def lease(
+    name: Name,
+    agent: Agent,
+    ttl: Ttl = "60s",
+    db: Db = None,
+    namespace: Namespace = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Keep other writers out, and print the token to write with."""
+    with _records(db, namespace) as records:
+        grant = records.lease(name, ttl=ttl, agent=agent).grant
+    print_json(grant) if as_json else say(grant.token)
+
+
+@record.command()
+def renew(
+    name: Name,
+    token: Token,
+    agent: Agent,
+    ttl: Ttl = "60s",
+    db: Db = None,
+    namespace: Namespace = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Extend a lease that has not run out."""
+    with _records(db, namespace) as records:
+        grant = records.renew(name, token, ttl=ttl, agent=agent)
+    print_json(grant) if as_json else say(f"Held until {grant.expires_at.isoformat(timespec='seconds')}.")
+
+
+@record.command()
+def release(name: Name, token: Token, agent: Agent, db: Db = None, namespace: Namespace = "default") -> None:
+    """End a lease."""
+    with _records(db, namespace) as records:
+        released = records.release(name, token, agent=agent)
+    say("Released." if released else f"{agent} holds no lease on {name} with that token; nothing changed.")
 
 
 def _options(*values: object) -> Any:
@@ -178,13 +261,8 @@ def _options(*values: object) -> Any:
 def _parse(argument: str) -> Any:
     if argument != "-":
         return parse_json("the argument", argument)
-    data = sys.stdin.buffer.read(_MAX_INPUT_BYTES + 1)
-    if len(data) > _MAX_INPUT_BYTES:
-        raise InvalidInput(f"the fields are larger than {MAX_RECORD_BYTES:,} bytes; send less")
-    try:
-        return parse_json("standard input", data.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise InvalidInput("standard input is not UTF-8; convert it") from None
+    too_large = f"the fields are larger than {MAX_RECORD_BYTES:,} bytes; send less"
+    return parse_json("standard input", standard_input(_MAX_INPUT_BYTES, too_large))
 
 
 def _show(found: Record, as_json: bool) -> None:
