@@ -129,9 +129,8 @@ def _merged_through(loader: EvidenceLoader, gone: Collection[int]) -> list[int]:
         if event.type == Regrouped.type:
             leaning.difference_update(*Regrouped.of(event).groups)
         elif event.type == Consolidated.type and (placed := Consolidated.of(event)).observation in others:
-            twins = (c.first for c in placed.comparisons if c.verdict.relation == "same")
             leaning.discard(placed.observation)
-            if any(twin in gone or twin in leaning for twin in twins):
+            if placed.twin in gone or placed.twin in leaning:
                 leaning.add(placed.observation)
     return sorted(leaning & evidence.observations.keys())
 

@@ -53,7 +53,7 @@ class Matcher:
             comparisons = [comparison for comparison in found if comparison.verdict.relation == "conflict"]
         else:
             comparisons = self._equal(observation) or self._alias(observation) or self._judged(observation)
-            same = [comparison.first for comparison in comparisons if _merges(comparison)]
+            same = [comparison.first for comparison in comparisons if comparison.merges]
             statement = self._evidence.statement_of[same[0]] if same else observation.position
         comparisons += self._rival_claim(observation, statement)
         comparisons += self._neighbours(observation, statement, comparisons)
@@ -101,7 +101,7 @@ class Matcher:
                 and may_be_aliases(other.claim, claim)
             ):
                 (comparison,) = self._ask(_claim_alone(observation), [_claim_alone(other)])
-                if _merges(comparison):
+                if comparison.merges:
                     return [comparison]
         return []
 
@@ -111,7 +111,7 @@ class Matcher:
         # The closest goes first and alone: if it is the same, its rivals are known and the rest is saved.
         for group in (candidates[:1], candidates[1:]):
             for comparison in self._compare(observation, group):
-                if _merges(comparison):
+                if comparison.merges:
                     return [comparison]
                 if comparison.verdict.relation != "unrelated":
                     kept.append(comparison)
@@ -122,7 +122,9 @@ class Matcher:
         if latest := self._same_topic(observation):
             similar.insert(0, self._evidence.statement_of[latest])
         found = dict.fromkeys(each for other in similar for each in self._with_successors(other, observation))
-        return [other for other in found if other != statement and self._needs_judge(observation, other)][:LIMIT]
+        return [other for other in found if other != statement and self._needs_judge(observation, other)][
+            :LIMIT
+        ]
 
     def _with_successors(self, statement: int, observation: Observation) -> list[int]:
         """What stands in the place of a superseded statement may be in other words, and matters more."""
@@ -157,7 +159,7 @@ class Matcher:
         evidence = self._evidence
         judged = {evidence.statement_of[comparison.first]: comparison for comparison in made}
         rivals = [other for other, comparison in judged.items() if comparison.verdict.relation == "conflict"]
-        joined = [*rivals, *(other for other, comparison in judged.items() if _merges(comparison))]
+        joined = [*rivals, *(other for other, comparison in judged.items() if comparison.merges)]
         near = [neighbour for other in joined for neighbour in self._standing(other, observation)]
         wordings = [position for other in rivals for position in evidence.wordings(other)][-NEIGHBOURS:]
         self._loader.load(wordings)
@@ -256,10 +258,6 @@ class Matcher:
             if position in self._evidence.statement_of and position in self._evidence.observations:
                 return position
         return None
-
-
-def _merges(comparison: Comparison) -> bool:
-    return comparison.verdict.relation == "same" and comparison.verdict.sure
 
 
 def _claim_alone(observation: Observation) -> Observation:

@@ -123,9 +123,8 @@ class Runner:
         for page in self._log.pages(after, not_observed, events.c.type == Consolidated.type):
             for decision in map(Consolidated.of, page):
                 found = {comparison.verdict.relation for comparison in decision.comparisons}
-                count.update(
-                    {"all", *found} - ({"same"} if decision.statement == decision.observation else set())
-                )
+                count.update({"all", *found - {"same"}})
+                count["same"] += decision.twin is not None
         counts = count["all"], count["same"], count["detail"], count["conflict"]
         return Report(*counts, time.monotonic() - began, health.error)
 

@@ -119,6 +119,10 @@ class Comparison(Body):
     second: int
     verdict: Verdict
 
+    @property
+    def merges(self) -> bool:
+        return self.verdict.relation == "same" and self.verdict.sure
+
 
 class Consolidated(Body):
     """The judge placed an observation, and emitted the memory that resulted."""
@@ -131,6 +135,11 @@ class Consolidated(Body):
     memory: str
     status: Status
     confidence: float
+
+    @property
+    def twin(self) -> int | None:
+        """The observation that it was merged with. Only the first comparison can have done that."""
+        return self.comparisons[0].first if self.comparisons and self.comparisons[0].merges else None
 
 
 def judge_of(version: str) -> str:

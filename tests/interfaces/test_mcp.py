@@ -163,3 +163,21 @@ def test_a_lease_is_taken_met_renewed_and_released_through_a_server(site):
             assert [record["name"] for record in (await call(bob, "list_records"))["records"]] == ["r"]
 
     asyncio.run(main())
+
+
+@pytest.mark.parametrize(
+    ("claim", "many"),
+    [
+        ({"subject": "user", "attribute": "likes", "value": "tea"}, None),
+        (["user", "likes", "tea"], None),
+        ({"subject": "user", "attribute": "likes", "value": "tea", "many": False}, False),
+    ],
+)
+def test_a_claim_that_does_not_say_how_many_is_left_to_the_judge(claim, many):
+    async def main():
+        async with over_stdio() as client:
+            return await call(client, "observe", text="The user likes tea.", claim=claim)
+
+    asyncio.run(main())
+    with accord.connect() as store:
+        assert [seen.claim.many for seen in store.observations()] == [many]

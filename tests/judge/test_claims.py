@@ -54,5 +54,7 @@ def test_a_claim_that_does_not_say_how_many_leaves_it_to_the_judge(store, notes,
 
 
 def test_claims_on_other_subjects_stay_apart_whatever_their_words(store):
-    memories = told(store, ("Lives in Oslo.", ("ann", "home", "Oslo")), ("Lives in Lima.", ("bo", "home", "Lima")))
+    memories = told(
+        store, ("Lives in Oslo.", ("ann", "home", "Oslo")), ("Lives in Lima.", ("bo", "home", "Lima"))
+    )
     assert [(memory.status, memory.rivals) for memory in memories] == [("current", [])] * 2

@@ -101,4 +101,7 @@ def test_news_of_a_change_from_another_agent_is_no_dispute(store):
 def test_an_update_marks_the_one_bullet_that_it_outdates(store):
     rules = "Office rules:\n- doors lock at 19:00\n- guests sign in at the desk\n- no bikes in the lift"
     tell(store, rules, "From this week the office doors stay open until 21:00.")
-    assert (memory(store, rules).status, memory(store, rules).outdated) == ("current", ["doors lock at 19:00"])
+    assert (memory(store, rules).status, memory(store, rules).outdated) == (
+        "current",
+        ["doors lock at 19:00"],
+    )
