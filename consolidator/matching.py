@@ -236,7 +236,7 @@ class Matcher:
         return self._claiming(observation.claim, lambda other: claim_key(other) == key, any_value=False)
 
     def _same_topic(self, observation: Observation, *, definite: bool = False) -> int | None:
-        """The latest claim on its topic that may exclude other values or, if `definite`, says that it does."""
+        """The latest claim on its topic that may exclude other values or, if `definite`, that does."""
         if not observation.claim or observation.claim.many:
             return None
         topic = claim_key(observation.claim)[0]

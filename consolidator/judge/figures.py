@@ -9,7 +9,7 @@ from accord.projections.text.values import Value, values
 _EXACT = re.compile(r"^(?![a-z]\d+[a-z]$).*[\d/.@+#]")  # k8s and a11y are words.
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def values_of(text: str) -> tuple[Value, ...]:
     return tuple(values(plain(text)))
 

@@ -24,34 +24,45 @@ from scripts.training.examples import Example
 
 _NLI_ROWS = {"same": "entailment", "repeats": "entailment", "conflict": "contradiction"}
 _FLAG_WEIGHT, _TAG_WEIGHT = 0.5, 0.5
+_LONGEST = 520  # Characters in a pair. Longer ones cost more than they teach.
 _SMOOTHING = 0.01  # Some labels are wrong, and the model should not chase those.
 
 
 @dataclass(frozen=True)
 class Recipe:
+    examples: int
+    """How many it sees, once each."""
     rank: int
     learning_rate: float
-    epochs: float
-    batch: int = 64
+    batch: int
     frozen: int = 0
     """How many of the lowest layers get no adapter."""
 
 
+# Sized so that each takes about an hour or less on one processor core.
 RECIPES = {
-    "screen": Recipe(rank=64, learning_rate=1e-3, epochs=3, batch=128),
-    "english": Recipe(rank=32, learning_rate=3e-4, epochs=2),
-    "multilingual": Recipe(rank=16, learning_rate=4e-4, epochs=2),
+    "screen": Recipe(90_000, rank=64, learning_rate=1e-3, batch=32),
+    "english": Recipe(36_000, rank=16, learning_rate=4e-4, batch=24, frozen=4),
+    "multilingual": Recipe(11_000, rank=16, learning_rate=5e-4, batch=16, frozen=4),
 }
 
 
 def chosen(examples: list[Example], model: str) -> list[Example]:
-    """Easy pairs are for the screen alone. The multilingual model also learns from English."""
-    english = [one for one in examples if one.english and (model == "screen" or not one.easy)]
-    if model != "multilingual":
-        return english
-    return 2 * [one for one in examples if not one.english] + random.Random(0).sample(
-        english, len(english) // 2
-    )
+    """A sample that favours the rarer labels. The multilingual model's is filled up with English."""
+    chance = random.Random(0)
+
+    def order(one: Example) -> float:
+        rarely = 20 if model == "multilingual" and one.english else 1
+        return chance.random() * rarely * (1.5 if one.relations == ("compatible",) else len(one.relations))
+
+    suited = [
+        one
+        for one in examples
+        if (one.english or model == "multilingual")
+        and (model == "screen" or not one.easy)
+        and len(one.earlier + one.later) < _LONGEST
+    ]
+    return sorted(suited, key=order)[: RECIPES[model].examples]
 
 
 class JudgeLoss(torch.nn.Module):
@@ -130,7 +141,7 @@ def fit(base: Path, examples: list[Example], recipe: Recipe) -> JudgeLoss:
     with tempfile.TemporaryDirectory() as scratch:
         arguments = CrossEncoderTrainingArguments(
             scratch,
-            num_train_epochs=recipe.epochs,
+            num_train_epochs=1,
             per_device_train_batch_size=recipe.batch,
             learning_rate=recipe.learning_rate,
             warmup_steps=0.05,
@@ -147,6 +158,9 @@ def fit(base: Path, examples: list[Example], recipe: Recipe) -> JudgeLoss:
 
 def _adapt(network: Any, recipe: Recipe) -> None:
     """Freeze it, give each linear layer an adapter, and start a new head from the NLI head's rows."""
+    for part in network.modules():
+        if isinstance(part, torch.nn.Dropout):
+            part.p = 0  # One epoch does not overfit.
     old, rows = network.classifier, network.config.label2id
     del network.classifier
     linears = [

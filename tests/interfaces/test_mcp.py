@@ -179,5 +179,5 @@ def test_a_claim_that_does_not_say_how_many_is_left_to_the_judge(claim, many):
             return await call(client, "observe", text="The user likes tea.", claim=claim)
 
     asyncio.run(main())
-    with accord.connect() as store:
-        assert [seen.claim.many for seen in store.observations()] == [many]
+    with connect() as store:
+        assert next(store.events()).payload["claim"]["many"] is many
