@@ -18,7 +18,7 @@ from accord.projections.text.claims import leave_open, may_be_aliases
 NEIGHBOURS = 6
 NEAREST, SHARING, LIMIT = 12, 4, 6
 # Cosines have another scale under each embedding model, so the nearest few count whatever theirs is.
-MIN_SIMILARITY, ALWAYS = 0.3, 2
+MIN_SIMILARITY, ALWAYS = 0.3, 4
 
 
 class PairJudge(Protocol):

@@ -14,11 +14,14 @@ from accord.projections.text import normalise
 from accord.projections.text.language import is_english
 
 # A wrong merge or a wrong supersession loses a fact, so each needs far more than even odds.
-MERGE, LINK, SURE = 0.75, 0.85, 0.8
-DOUBT = 0.5  # From here on a conflict is recorded, though it hides nothing.
-PARTLY = 0.3  # A note that is this likely to hold another fact stays, with a part marked.
-CHANGE = 0.9
-SCREEN = 0.95
+MERGE, LINK = 0.7, 0.85
+DOUBT, OUTDATE = 0.6, 0.9  # For a conflict: to record it, and to mark a part as outdated.
+SUPERSEDE, SUPERSEDE_ON_NEWS = 0.95, 0.99  # Words of change mislead the models more often than values do.
+PARTLY = 0.1  # A note that is this likely to hold another fact stays, with a part marked.
+LATER_PARTLY = 0.3
+CHANGE = 0.8
+SCREEN = 0.9
+SCREEN_WEIGHT = 0.5
 _REMEMBERED = 4096
 
 Texts = tuple[str, str]
@@ -31,11 +34,8 @@ class Cascade:
     def verdicts(self, pairs: Sequence[Texts]) -> list[Verdict]:
         found = {pair: self._without_models(*pair) for pair in pairs}
         english = [pair for pair in found if not found[pair] and model_for(*pair) is models.ENGLISH]
-        if english:
-            for pair, chances in zip(english, models.screen(english), strict=True):
-                if chances.compatible >= SCREEN:
-                    found[pair] = self._remember(pair, Verdict("unrelated", chances.compatible, "screen"))
-        return [found[pair] or self._remember(pair, _by_model(*pair)) for pair in pairs]
+        screened = dict(zip(english, models.screen(english), strict=True)) if english else {}
+        return [found[pair] or self._remember(pair, _by_models(*pair, screened.get(pair))) for pair in pairs]
 
     def _without_models(self, earlier: str, later: str) -> Verdict | None:
         if normalise(earlier) == normalise(later):
@@ -56,8 +56,10 @@ class Cascade:
         return verdict
 
 
-def model_for(*texts: str) -> JudgeModel:
-    return models.ENGLISH if all(map(_is_english, texts)) else models.MULTILINGUAL
+def model_for(earlier: str, later: str) -> JudgeModel:
+    """Two texts that are each too short to tell may show their language together."""
+    english = all(map(_is_english, (earlier, later, f"{earlier}\n{later}")))
+    return models.ENGLISH if english else models.MULTILINGUAL
 
 
 @lru_cache(maxsize=4096)
@@ -65,24 +67,36 @@ def _is_english(text: str) -> bool:
     return is_english(text, models.in_vocabulary)
 
 
-def _by_model(earlier: str, later: str) -> Verdict:
+def _by_models(earlier: str, later: str, screened: Probabilities | None) -> Verdict:
+    if screened and screened.compatible >= SCREEN:
+        return Verdict("unrelated", screened.compatible, "screen")
     model = model_for(earlier, later)
     prediction = models.predict(model, earlier, later)
-    if prediction.chances.conflict >= DOUBT and prediction.earlier and prediction.later:
-        return conflict(earlier, later, prediction, model.name)
-    return _agreement(earlier, later, prediction.chances, model.name)
-
-
-def conflict(earlier: str, later: str, prediction: Prediction, stage: str) -> Verdict:
     chances = prediction.chances
+    # The two models make different mistakes, so together they raise fewer false alarms.
+    odds = _odds(chances.conflict) * (_odds(screened.conflict) ** SCREEN_WEIGHT if screened else 1)
+    if odds >= _odds(DOUBT) and prediction.earlier and prediction.later:
+        return _conflict(earlier, later, prediction, odds / (1 + odds), model.name)
+    return _agreement(earlier, later, chances, model.name)
+
+
+def _odds(probability: float) -> float:
+    return probability / max(1 - probability, 1e-9)
+
+
+def _conflict(earlier: str, later: str, prediction: Prediction, probability: float, stage: str) -> Verdict:
+    chances, sure = prediction.chances, probability >= OUTDATE
+    news = chances.change >= (CHANGE if sure else 0.5)
+    certain = probability >= (SUPERSEDE_ON_NEWS if news else SUPERSEDE)
+    wholly = chances.earlier_partly < PARTLY and (certain or not sure)
     return Verdict(
         "conflict",
-        chances.conflict,
+        probability,
         stage,
-        sure=chances.conflict >= SURE,
-        first_span=tagged(earlier, prediction.earlier) if chances.earlier_partly >= PARTLY else None,
-        second_span=tagged_clauses(later, prediction.later) if chances.later_partly >= PARTLY else None,
-        changed="first" if chances.change >= (CHANGE if chances.conflict >= SURE else DOUBT) else None,
+        sure=sure,
+        first_span=None if wholly else tagged(earlier, prediction.earlier),
+        second_span=tagged_clauses(later, prediction.later) if chances.later_partly >= LATER_PARTLY else None,
+        changed="first" if news else None,
     )
 
 

@@ -1,4 +1,4 @@
-"""Whether a text is in English, the one language that the judge's models know."""
+"""Whether a text is in English, which decides the model that judges it."""
 
 import re
 from collections.abc import Callable
@@ -12,6 +12,7 @@ _ONLY_ENGLISH = FUNCTION_WORDS - words(
     "a an am as do he i in is me no of on so to s t d m re ve ll via per was will had has her for at over "
     "under till all my we by be us on non before"
 )
+_RARE_WORDS = 2
 _MARGIN = 5.0  # In log-likelihood. A terse English note of rare words must not pass for foreign.
 
 
@@ -32,7 +33,8 @@ def is_english(text: str, in_vocabulary: Callable[[str], bool]) -> bool:
     strange = [
         word for word in asked if word not in FUNCTION_WORDS and (len(word) < 4 or not in_vocabulary(word))
     ]
-    if len(strange) <= len(asked) / 3:
+    # One or two rare words, such as "kayaking" or "sdist", are no reason to load another model.
+    if len(strange) <= len(asked) / 3 or (len({*strange}) <= _RARE_WORDS and all(map(str.isascii, asked))):
         return True
     import py3langid
 

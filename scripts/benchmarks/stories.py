@@ -44,8 +44,12 @@ def published(data: Path) -> list[Story]:
 def linked(row: dict) -> Story:
     """From the form of the training stories. A note comes each day, and a dispute minutes after its rival."""
     pairs = defaultdict(list)
+    agent = {note["id"]: note["agent"] for note in row["notes"]}
     for link in row["links"]:
-        pairs[link["relation"]].append([link["earlier"], link["later"]])
+        relation, pair = link["relation"], [link["earlier"], link["later"]]
+        if relation == "contradicts" and agent[pair[0]] == agent[pair[1]]:  # An agent never disputes itself.
+            relation = "amends" if "old" in link else "replaces"
+        pairs[relation].append(pair)
     rivals = {later: earlier for earlier, later in pairs["contradicts"]}
     days: dict[int, float] = {}
     for number, note in enumerate(row["notes"]):
