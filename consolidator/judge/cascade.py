@@ -6,17 +6,21 @@ from dataclasses import replace
 from functools import lru_cache
 
 from accord.consolidator.judge import models
-from accord.consolidator.judge.figures import holds_more, template
+from accord.consolidator.judge.figures import holds_more, own_values, template
 from accord.consolidator.judge.models import JudgeModel, Prediction, Probabilities
-from accord.consolidator.judge.spans import tagged, tagged_clauses
+from accord.consolidator.judge.spans import clashing
 from accord.memory.events import Verdict
 from accord.projections.text import normalise
 from accord.projections.text.language import is_english
+from accord.projections.text.sentences import clauses
+from accord.projections.text.voice import only_asks, recounts
 
 # A wrong merge or a wrong supersession loses a fact, so each needs far more than even odds.
-MERGE, LINK = 0.7, 0.85
+MERGE, MERGE_SPELT, LINK = 0.7, 0.9, 0.85
 DOUBT, OUTDATE = 0.6, 0.9  # For a conflict: to record it, and to mark a part as outdated.
 SUPERSEDE, SUPERSEDE_ON_NEWS = 0.95, 0.99  # Words of change mislead the models more often than values do.
+SUPERSEDE_VALUE = 0.75  # Where only a value differs, or each new reading of a metric would stand.
+SUPERSEDE_EVENT = 0.99  # The same words with another figure may well tell of another time.
 PARTLY = 0.1  # A note that is this likely to hold another fact stays, with a part marked.
 LATER_PARTLY = 0.3
 CHANGE = 0.8
@@ -40,7 +44,13 @@ class Cascade:
     def _without_models(self, earlier: str, later: str) -> Verdict | None:
         if normalise(earlier) == normalise(later):
             return Verdict("same", 1.0, "values")
+        if only_asks(earlier) != only_asks(later):
+            return Verdict("unrelated", 1.0, "voice")
         key = template(earlier, later)
+        if key and not (own_values(earlier, later) or own_values(later, earlier)):
+            sharper = holds_more(earlier, later), holds_more(later, earlier)
+            if sharper[0] != sharper[1]:  # As 8.13.2 is than 8.
+                return Verdict("detail", 1.0, "values", fuller="first" if sharper[0] else "second")
         if key is None or key not in self._by_template:
             return None
         self._by_template.move_to_end(key)
@@ -75,7 +85,7 @@ def _by_models(earlier: str, later: str, screened: Probabilities | None) -> Verd
     chances = prediction.chances
     # The two models make different mistakes, so together they raise fewer false alarms.
     odds = _odds(chances.conflict) * (_odds(screened.conflict) ** SCREEN_WEIGHT if screened else 1)
-    if odds >= _odds(DOUBT) and prediction.earlier and prediction.later:
+    if odds >= _odds(DOUBT) and not only_asks(later) and prediction.earlier and prediction.later:
         return _conflict(earlier, later, prediction, odds / (1 + odds), model.name)
     return _agreement(earlier, later, chances, model.name)
 
@@ -85,30 +95,45 @@ def _odds(probability: float) -> float:
 
 
 def _conflict(earlier: str, later: str, prediction: Prediction, probability: float, stage: str) -> Verdict:
-    chances, sure = prediction.chances, probability >= OUTDATE
+    one_value = template(earlier, later) is not None or _one_word_apart(earlier, later)
+    enough = SUPERSEDE_VALUE if one_value else OUTDATE
+    if template(earlier, later) and recounts(earlier):
+        enough = SUPERSEDE_EVENT
+    chances, sure = prediction.chances, probability >= enough
     news = chances.change >= (CHANGE if sure else 0.5)
-    certain = probability >= (SUPERSEDE_ON_NEWS if news else SUPERSEDE)
+    certain = one_value or probability >= (SUPERSEDE_ON_NEWS if news else SUPERSEDE)
+    # The old value and the words of change are no facts of the later note's own.
+    has_more = chances.later_partly >= LATER_PARTLY and (not news or len(clauses(later)) > 1)
     wholly = chances.earlier_partly < PARTLY and (certain or not sure)
     return Verdict(
         "conflict",
         probability,
         stage,
         sure=sure,
-        first_span=None if wholly else tagged(earlier, prediction.earlier),
-        second_span=tagged_clauses(later, prediction.later) if chances.later_partly >= LATER_PARTLY else None,
+        first_span=None if wholly else clashing(earlier, later, prediction.earlier),
+        second_span=clashing(later, earlier, prediction.later) if has_more else None,
         changed="first" if news else None,
     )
+
+
+def _one_word_apart(earlier: str, later: str) -> bool:
+    one, other = earlier.split(), later.split()
+    return len(one) == len(other) > 2 and sum(a != b for a, b in zip(one, other, strict=True)) == 1
 
 
 def _agreement(earlier: str, later: str, chances: Probabilities, stage: str) -> Verdict:
     # Whatever the model says, a note never stands for another that has a value which it lacks.
     first_covers, second_covers = not holds_more(later, earlier), not holds_more(earlier, later)
-    if chances.same >= MERGE and first_covers and second_covers:
+    # Numbers in words are known only in English, so in other languages a figure may only seem to be missing.
+    spelt = stage == models.MULTILINGUAL.name and chances.same >= MERGE_SPELT
+    if chances.same >= MERGE and (any if spelt else all)((first_covers, second_covers)):
         return Verdict("same", chances.same, stage)
     first, second = chances.repeats * first_covers, chances.extends * second_covers
     implied = chances.same + max(first, second)
     if max(first, second) and implied >= LINK:
         return Verdict("detail", implied, stage, fuller="first" if first >= second else "second")
+    if not (first_covers or second_covers):
+        return Verdict("unrelated", 1 - chances.conflict, stage, sure=1 - chances.conflict >= LINK)
     if chances.same + chances.extends + chances.repeats > chances.compatible:
         return Verdict("same", chances.same, stage, sure=False)
     return Verdict("unrelated", chances.compatible, stage, sure=chances.compatible >= LINK)

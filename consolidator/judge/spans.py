@@ -1,15 +1,35 @@
 """From the tagger's score for each token to the part of a note that conflicts."""
 
+import re
 from collections.abc import Sequence
 
+from accord.consolidator.judge.figures import own_values
 from accord.consolidator.judge.models import Token
 from accord.memory.events import Span
+from accord.projections.text.english import STOP_WORDS
 from accord.projections.text.sentences import clauses
 
 _JOINTS = " \t\n,;-*–—"
+_BULLET = re.compile(r"[-*•] +(?=\S)")
+_WORD = re.compile(r"\S+")
 
 
-def tagged(text: str, tokens: Sequence[Token]) -> Span:
+def clashing(text: str, other: str, tokens: Sequence[Token]) -> Span:
+    """The clauses that hold the tagged words, or just those words if the clauses hold another value."""
+    start, end = _tagged(text, tokens)
+    parts = clauses(text)
+    touched = [(left, right) for left, right in parts if left < end and start < right]
+    if 0 < len(touched) < len(parts):
+        left, right = touched[0][0], touched[-1][1]
+        besides = (value for value in own_values(text, other) if value.end <= start or end <= value.start)
+        if not any(left <= value.start < right for value in besides):
+            marker = _BULLET.match(text, left)
+            return marker.end() if marker else left, right
+    content = [word for word in _WORD.finditer(text, start, end) if word[0].lower() not in STOP_WORDS]
+    return (content[0].start(), content[-1].end()) if content else (start, end)
+
+
+def _tagged(text: str, tokens: Sequence[Token]) -> Span:
     """The run of tokens with the highest total, in whole words. It is the likeliest single span."""
     best, run = (tokens[0].clash, 0, 0), (0.0, 0)
     for place, token in enumerate(tokens):
@@ -24,14 +44,6 @@ def tagged(text: str, tokens: Sequence[Token]) -> Span:
     while end < len(text) and _within_word(text, end):
         end += 1
     return start, end
-
-
-def tagged_clauses(text: str, tokens: Sequence[Token]) -> Span:
-    """In a later note only the new value is tagged. The clauses that hold it stand or fall with it."""
-    start, end = tagged(text, tokens)
-    touched = [(left, right) for left, right in clauses(text) if left < end and start < right]
-    whole = len(touched) == len(clauses(text))
-    return (start, end) if whole or not touched else (touched[0][0], touched[-1][1])
 
 
 def _within_word(text: str, place: int) -> bool:

@@ -12,8 +12,7 @@ _ONLY_ENGLISH = FUNCTION_WORDS - words(
     "a an am as do he i in is me no of on so to s t d m re ve ll via per was will had has her for at over "
     "under till all my we by be us on non before"
 )
-_RARE_WORDS = 2
-_MARGIN = 5.0  # In log-likelihood. A terse English note of rare words must not pass for foreign.
+_MARGIN, _TERSE_MARGIN = 5.0, 12.0  # By how much another language must lead English, in log-likelihood.
 
 
 def is_english(text: str, in_vocabulary: Callable[[str], bool]) -> bool:
@@ -33,10 +32,11 @@ def is_english(text: str, in_vocabulary: Callable[[str], bool]) -> bool:
     strange = [
         word for word in asked if word not in FUNCTION_WORDS and (len(word) < 4 or not in_vocabulary(word))
     ]
-    # One or two rare words, such as "kayaking" or "sdist", are no reason to load another model.
-    if len(strange) <= len(asked) / 3 or (len({*strange}) <= _RARE_WORDS and all(map(str.isascii, asked))):
+    if len(strange) <= len(asked) / 3:
         return True
     import py3langid
 
+    # One or two rare words, such as "kayaking" or "sdist", are seldom a reason to load another model.
+    terse = len({*strange}) <= 2 and all(map(str.isascii, asked))
     ranking = py3langid.rank(f" {' '.join(asked)} ")
-    return bool(dict(ranking)["en"] > ranking[0][1] - _MARGIN)
+    return bool(dict(ranking)["en"] > ranking[0][1] - (_TERSE_MARGIN if terse else _MARGIN))

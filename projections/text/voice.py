@@ -1,4 +1,4 @@
-"""Words that mean something else from another mouth."""
+"""Who is speaking, and whether they assert anything."""
 
 import re
 from collections.abc import Hashable
@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from accord.memory.observations import Observation
 from accord.projections.text.days import relative_days
 from accord.projections.text.normal import normalise, plain
+from accord.projections.text.sentences import sentences
 
 # A capital I after a name is a numeral, as in "Elizabeth I" and "Phase I", unless a contraction follows.
 _PERSONAL = re.compile(
@@ -13,6 +14,10 @@ _PERSONAL = re.compile(
     r"|(?:^|(?<=[.!?:,;] )|(?<=\n)|(?<![\w-])[a-z]{1,20} |\b(?:Today|Yesterday|Now|So|And|But|When|If|Then) )"
     r"[Ii] (?=[a-z])"
 )
+_PAST_TENSE = re.compile(
+    r"\b(?:[a-z]{2,20}[^\We]ed|took|paid|spent|sent|bought|sold|ran|got|made|gave|won|lost)\b", re.I
+)
+_STATE = re.compile(r"\b(?:is|are|has|have|now)\b|: |=")
 _TITLE_WORD = re.compile(r"(?<=\w )(?:My|You|Your)\b")
 
 
@@ -36,3 +41,12 @@ def attributed(one: tuple[str, str], other: tuple[str, str]) -> tuple[str, str]:
         return f"{agent}: {text}" if ambiguous and not text.lower().startswith(f"{agent.lower()}: ") else text
 
     return named(*one), named(*other)
+
+
+def only_asks(text: str) -> bool:
+    return text.rstrip(" \n\"')").endswith(("?", "？")) and len(sentences(text)) == 1
+
+
+def recounts(text: str) -> bool:
+    """Whether the text tells what happened ("Paid 30 euros") and not how things stand."""
+    return bool(_PAST_TENSE.search(text)) and not _STATE.search(text)

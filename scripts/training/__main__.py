@@ -6,7 +6,7 @@ from pathlib import Path
 from accord.consolidator.judge.models import ENGLISH, MULTILINGUAL, SCREEN
 from accord.projections.models.hub import model_folder
 from scripts.training.corpus import corpus
-from scripts.training.fit import RECIPES, chosen, fit, save
+from scripts.training.fit import fit, save
 
 MODELS = {model.name: model for model in (SCREEN, ENGLISH, MULTILINGUAL)}
 
@@ -18,5 +18,5 @@ arguments = parser.parse_args()
 examples = corpus(arguments.data)
 for name in [arguments.only] if arguments.only else MODELS:
     model = MODELS[name]
-    fitted = fit(model_folder(model.base, model.revision), chosen(examples, name), RECIPES[name])
+    fitted = fit(model_folder(model.base, model.revision), examples, name)
     save(fitted, model.adapter)

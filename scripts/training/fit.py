@@ -24,53 +24,68 @@ from scripts.training.examples import Example
 
 _NLI_ROWS = {"same": "entailment", "repeats": "entailment", "conflict": "contradiction"}
 _FLAG_WEIGHT, _TAG_WEIGHT = 0.5, 0.5
-_LONGEST = 520  # Characters in a pair. Longer ones cost more than they teach.
+_SHORT = 120  # Characters in a pair.
 _SMOOTHING = 0.01  # Some labels are wrong, and the model should not chase those.
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Round:
     examples: int
     """How many it sees, once each."""
-    rank: int
     learning_rate: float
     batch: int
-    frozen: int = 0
+    short: float = 1
+    """How many times as likely a short pair is to be among them."""
+    longest: int = 520
+    """Characters in a pair. Longer ones cost more than they teach."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    rank: int
+    frozen: int
     """How many of the lowest layers get no adapter."""
+    rounds: tuple[Round, ...]
 
 
-# Sized so that each takes about an hour or less on one processor core.
+# Sized so that each takes about an hour on one processor core.
 RECIPES = {
-    "screen": Recipe(90_000, rank=64, learning_rate=1e-3, batch=32),
-    "english": Recipe(36_000, rank=16, learning_rate=4e-4, batch=24, frozen=4),
-    "multilingual": Recipe(11_000, rank=16, learning_rate=5e-4, batch=16, frozen=4),
+    "screen": Recipe(64, 0, (Round(90_000, 1e-3, 32),)),
+    "english": Recipe(
+        16,
+        4,
+        (Round(36_000, 4e-4, 24), Round(11_000, 2.5e-4, 32, short=2.5), Round(3200, 2e-4, 32, longest=60)),
+    ),
+    "multilingual": Recipe(16, 4, (Round(11_000, 5e-4, 16),)),
 }
 
 
-def chosen(examples: list[Example], model: str) -> list[Example]:
+def chosen(examples: list[Example], model: str, round: Round) -> list[Example]:
     """A sample that favours the rarer labels. The multilingual model's is filled up with English."""
-    chance = random.Random(0)
+    chance = random.Random(round.examples)
 
     def order(one: Example) -> float:
         rarely = 20 if model == "multilingual" and one.english else 1
-        return chance.random() * rarely * (1.5 if one.relations == ("compatible",) else len(one.relations))
+        rarely *= 1.5 if one.relations == ("compatible",) else len(one.relations)
+        return chance.random() * rarely / (round.short if len(one.earlier + one.later) < _SHORT else 1)
 
     suited = [
         one
         for one in examples
         if (one.english or model == "multilingual")
         and (model == "screen" or not one.easy)
-        and len(one.earlier + one.later) < _LONGEST
+        and len(one.earlier + one.later) < round.longest
     ]
-    return sorted(suited, key=order)[: RECIPES[model].examples]
+    return sorted(suited, key=order)[: round.examples]
 
 
 class JudgeLoss(torch.nn.Module):
     """Each output is trained only on the examples that have a label for it."""
 
-    def __init__(self, model: CrossEncoder, examples: list[Example]) -> None:
+    def __init__(self, model: CrossEncoder) -> None:
         super().__init__()
-        self.model, self._examples = model, examples
+        self.model = model
+        self.examples: list[Example] = []
         self.tagger = torch.nn.Linear(model.model.config.hidden_size, 1, device=model.device)
 
     def outputs(self, earlier: list[str], later: list[str]) -> tuple[torch.Tensor, torch.Tensor, Any]:
@@ -85,7 +100,7 @@ class JudgeLoss(torch.nn.Module):
 
     def forward(self, inputs: list[list[str]], labels: torch.Tensor, **_: object) -> torch.Tensor:
         """A label is the number of its example."""
-        examples = [self._examples[number] for number in labels.tolist()]
+        examples = [self.examples[number] for number in labels.tolist()]
         logits, tags, tokens = self.outputs(*inputs)
         relations, flags = logits.split([len(RELATIONS), len(FLAGS)], dim=1)
         allowed = logits.new_tensor([[name in one.relations for name in RELATIONS] for one in examples])
@@ -132,18 +147,25 @@ class _Batches(torch.utils.data.Sampler[list[int]]):
         return (rows[start : start + self.batch_size] for start in starts)
 
 
-def fit(base: Path, examples: list[Example], recipe: Recipe) -> JudgeLoss:
+def fit(base: Path, examples: list[Example], name: str) -> JudgeLoss:
     torch.manual_seed(0)
     model = CrossEncoder(str(base), model_kwargs={"dtype": torch.float32})
-    _adapt(model.model, recipe)
-    loss = JudgeLoss(model, examples)
+    _adapt(model.model, RECIPES[name])
+    loss = JudgeLoss(model)
+    for round in RECIPES[name].rounds:
+        train(loss, chosen(examples, name, round), round)
+    return loss.eval()
+
+
+def train(loss: JudgeLoss, examples: list[Example], round: Round) -> None:
+    loss.examples = examples
     rows = [{"earlier": one.earlier, "later": one.later, "label": n} for n, one in enumerate(examples)]
     with tempfile.TemporaryDirectory() as scratch:
         arguments = CrossEncoderTrainingArguments(
             scratch,
             num_train_epochs=1,
-            per_device_train_batch_size=recipe.batch,
-            learning_rate=recipe.learning_rate,
+            per_device_train_batch_size=round.batch,
+            learning_rate=round.learning_rate,
             warmup_steps=0.05,
             weight_decay=0.01,
             batch_sampler=_Batches,
@@ -152,8 +174,7 @@ def fit(base: Path, examples: list[Example], recipe: Recipe) -> JudgeLoss:
             disable_tqdm=True,
             report_to="none",
         )
-        CrossEncoderTrainer(model, arguments, Dataset.from_list(rows), loss=loss).train()
-    return loss.eval()
+        CrossEncoderTrainer(loss.model, arguments, Dataset.from_list(rows), loss=loss).train()
 
 
 def _adapt(network: Any, recipe: Recipe) -> None:

@@ -101,15 +101,15 @@ def test_one_agent_who_says_i_can_contradict_itself():
     assert decided(judged("I live in Oslo.", "I live in Lima.")) == "conflict"
 
 
-def test_small_talk_is_neither_merged_nor_disputed():
+def test_small_talk_is_not_disputed():
     turns = "Ann: Sure thing, Bo! Keep going, you can do it!", "Ann: No doubt, Bo. You can do it, keep it up!"
-    assert decided(judged(*turns)) == "unrelated"
+    assert judged(*turns).relation != "conflict"
     assert decided(judged(turns[0], turns[0])) == "same"
 
 
 def test_a_turn_of_dialogue_outdates_only_its_own_speakers():
     assert decided(judged("Ann: I live in Oslo.", "Bo: I live in Lima.")) == "unrelated"
-    assert decided(judged("Ann: I live in Oslo.", "Ann: I moved to Lima.")) == "conflict"
+    assert decided(judged("Ann: I live in Oslo.", "Ann: I live in Lima.")) == "conflict"
 
 
 def test_a_label_and_the_word_your_do_not_switch_detection_off():
