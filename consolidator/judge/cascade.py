@@ -95,7 +95,7 @@ def _odds(probability: float) -> float:
 
 
 def _conflict(earlier: str, later: str, prediction: Prediction, probability: float, stage: str) -> Verdict:
-    one_value = template(earlier, later) is not None or _one_word_apart(earlier, later)
+    one_value = bool(template(earlier, later) or _swapped_word(earlier, later))
     enough = SUPERSEDE_VALUE if one_value else OUTDATE
     if template(earlier, later) and recounts(earlier):
         enough = SUPERSEDE_EVENT
@@ -116,14 +116,24 @@ def _conflict(earlier: str, later: str, prediction: Prediction, probability: flo
     )
 
 
-def _one_word_apart(earlier: str, later: str) -> bool:
+def _swapped_word(earlier: str, later: str) -> list[str]:
+    """The two words, the shorter first, if the texts differ in just one."""
     one, other = earlier.split(), later.split()
-    return len(one) == len(other) > 2 and sum(a != b for a, b in zip(one, other, strict=True)) == 1
+    differing = [pair for pair in zip(one, other, strict=False) if pair[0] != pair[1]]
+    return sorted(differing[0], key=len) if len(one) == len(other) > 2 and len(differing) == 1 else []
+
+
+def _swaps_rare_names(earlier: str, later: str) -> bool:
+    """The models take rare names that look alike for one. Only a short form, such as "Postgres", is."""
+    names = [word.strip(".,;:!`").lower() for word in _swapped_word(earlier, later)]
+    return bool(names) and not any(map(models.in_vocabulary, names)) and not names[1].startswith(names[0])
 
 
 def _agreement(earlier: str, later: str, chances: Probabilities, stage: str) -> Verdict:
     # Whatever the model says, a note never stands for another that has a value which it lacks.
     first_covers, second_covers = not holds_more(later, earlier), not holds_more(earlier, later)
+    if stage == models.ENGLISH.name and _swaps_rare_names(earlier, later):
+        first_covers = second_covers = False
     # Numbers in words are known only in English, so in other languages a figure may only seem to be missing.
     spelt = stage == models.MULTILINGUAL.name and chances.same >= MERGE_SPELT
     if chances.same >= MERGE and (any if spelt else all)((first_covers, second_covers)):

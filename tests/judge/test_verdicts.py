@@ -195,3 +195,8 @@ def test_any_text_gets_a_verdict_that_does_not_depend_on_the_order_of_arrival(fi
         other.probability,
         other.second_span,
     )
+
+
+@pytest.mark.parametrize("names", [("npm", "pnpm"), ("uwsgi", "wsgi"), ("nvim", "gvim")])
+def test_rare_names_that_look_alike_are_never_joined(names):
+    assert decided(judged(*(f"The tool we use is {name}." for name in names))) not in ("same", "detail")
