@@ -1,5 +1,6 @@
 """Pairs of short texts, the earlier first, to verdicts, through the cheapest stage that can settle each."""
 
+import re
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,6 +18,7 @@ from accord.projections.text.voice import only_asks, recounts
 
 # A wrong merge or a wrong supersession loses a fact, so each needs far more than even odds.
 MERGE, MERGE_SPELT, LINK = 0.7, 0.9, 0.85
+MERGE_REORDERED = 0.92  # The same words in another order may well say something else.
 DOUBT, OUTDATE = 0.6, 0.9  # For a conflict: to record it, and to mark a part as outdated.
 SUPERSEDE, SUPERSEDE_ON_NEWS = 0.95, 0.99  # Words of change mislead the models more often than values do.
 SUPERSEDE_VALUE = 0.75  # Where only a value differs, or each new reading of a metric would stand.
@@ -26,6 +28,7 @@ LATER_PARTLY = 0.3
 CHANGE = 0.8
 SCREEN = 0.9
 SCREEN_WEIGHT = 0.5
+_NEARLY_ALL = 0.8
 _REMEMBERED = 4096
 
 Texts = tuple[str, str]
@@ -123,6 +126,11 @@ def _swapped_word(earlier: str, later: str) -> list[str]:
     return sorted(differing[0], key=len) if len(one) == len(other) > 2 and len(differing) == 1 else []
 
 
+def _shared_words(earlier: str, later: str) -> float:
+    one, other = (set(re.findall(r"\w+", text.lower())) for text in (earlier, later))
+    return len(one & other) / max(len(one | other), 1)
+
+
 def _swaps_rare_names(earlier: str, later: str) -> bool:
     """The models take rare names that look alike for one. Only a short form, such as "Postgres", is."""
     names = [word.strip(".,;:!`").lower() for word in _swapped_word(earlier, later)]
@@ -136,7 +144,8 @@ def _agreement(earlier: str, later: str, chances: Probabilities, stage: str) -> 
         first_covers = second_covers = False
     # Numbers in words are known only in English, so in other languages a figure may only seem to be missing.
     spelt = stage == models.MULTILINGUAL.name and chances.same >= MERGE_SPELT
-    if chances.same >= MERGE and (any if spelt else all)((first_covers, second_covers)):
+    enough = MERGE_REORDERED if _shared_words(earlier, later) >= _NEARLY_ALL else MERGE
+    if chances.same >= enough and (any if spelt else all)((first_covers, second_covers)):
         return Verdict("same", chances.same, stage)
     first, second = chances.repeats * first_covers, chances.extends * second_covers
     implied = chances.same + max(first, second)
