@@ -44,7 +44,8 @@ PINNED = {
         retract
     """,
     "memory": """
-        agents confidence id includes last_seen observation_ids outdated record rivals score status tags
+        agents confidence id includes last_seen observation_ids outdated possibly_outdated record rivals
+        score status tags
         text valid_from valid_to
     """,
     "connect": """

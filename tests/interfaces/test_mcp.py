@@ -180,4 +180,4 @@ def test_a_claim_that_does_not_say_how_many_is_left_to_the_judge(claim, many):
 
     asyncio.run(main())
     with connect() as store:
-        assert next(store.events()).payload["claim"]["many"] is many
+        assert next(store.events()).payload["claim"].get("many", False) is many
