@@ -98,9 +98,10 @@ def _odds(probability: float) -> float:
 
 
 def _conflict(earlier: str, later: str, prediction: Prediction, probability: float, stage: str) -> Verdict:
-    one_value = bool(template(earlier, later) or _swapped_word(earlier, later))
+    figures_only = template(earlier, later) is not None
+    one_value = figures_only or bool(_swapped_word(earlier, later))
     enough = SUPERSEDE_VALUE if one_value else OUTDATE
-    if template(earlier, later) and recounts(earlier):
+    if figures_only and recounts(earlier):
         enough = SUPERSEDE_EVENT
     chances, sure = prediction.chances, probability >= enough
     news = chances.change >= (CHANGE if sure else 0.5)

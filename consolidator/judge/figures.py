@@ -35,16 +35,24 @@ def holds_more(text: str, other: str) -> bool:
 
 def template(earlier: str, later: str) -> tuple[str, ...] | None:
     """For texts in the very same words around their figures: those words, and which figures differ."""
-    (wording, figures), (other_wording, other_figures) = _parted(earlier, later), _parted(later, earlier)
-    return (*wording, *figures, *other_figures) if figures and wording == other_wording else None
+    wording = _wording(earlier)
+    if len(wording) == 1 or wording != _wording(later):
+        return None
+    return (*wording, *_shapes(earlier, later), *_shapes(later, earlier))
 
 
-def _parted(text: str, other: str) -> tuple[list[str], list[str]]:
-    figures = [value for value in values_of(text) if any(map(str.isdigit, value.text))]
-    edges = [0, *(edge for value in figures for edge in (value.start, value.end)), len(text)]
+def _figures(text: str) -> list[Value]:
+    return [value for value in values_of(text) if any(map(str.isdigit, value.text))]
+
+
+def _wording(text: str) -> list[str]:
+    edges = [0, *(edge for value in _figures(text) for edge in (value.start, value.end)), len(text)]
+    return [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def _shapes(text: str, other: str) -> list[str]:
     own = own_values(text, other)
-    shapes = [f"{value.kind} {value.quantity and value.quantity.unit} {value in own}" for value in figures]
-    return [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)], shapes
+    return [f"{v.kind} {v.quantity and v.quantity.unit} {v in own}" for v in _figures(text)]
 
 
 def _compatible(one: Value, other: Value) -> bool:
